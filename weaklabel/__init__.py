@@ -1,0 +1,1 @@
+"""Learn to predict a number when nobody recorded the number."""
