@@ -1,0 +1,136 @@
+"""Deciding what a column holds."""
+
+import re
+from collections import Counter
+from typing import NamedTuple
+
+import numpy as np
+
+from weaklabel.arrays import Bools, Floats
+from weaklabel.features.calendar import Dates
+from weaklabel.features.categories import Categories, count_levels
+from weaklabel.features.part import Part
+from weaklabel.tables import Column, numerals, words
+
+LEFT_OUT = "left out"
+CONSTANT = "it never varies"
+_ID_NAME = re.compile(r"(?i:(.*[\W_])?(id|idnr|uuid|guid))|.*[a-z](ID|Id)")
+_COUNTER_NAME = re.compile(
+    r"(?i)unnamed: \d+|#|index|idx|row([\W_]?(names?|num(ber)?|no|id))?|s?no\.?|nr|pid|caseid"
+    r"|record|respondent|subject|item|instant|obs"
+)
+
+
+class Reading(NamedTuple):
+    """How a column is read: as `values` for the numeric block, by a `part`, or not at all."""
+
+    kind: str
+    missing: int = 0
+    detail: str = ""
+    values: Floats | None = None
+    part: Part | None = None
+    note: str = ""
+
+
+def read_column(column: Column, *, asked_for: bool) -> Reading:
+    """Choose a reading. A column that the user `asked_for` is never taken for an identifier."""
+    if column.kind == "b":
+        return Reading("flag", values=column.flags())
+    if column.categorical:
+        return _categories(column, asked_for)
+    if column.holds_dates():
+        return _dates(column)
+    if column.kind == "U" and _is_text(column):
+        return _flags(column) or _categories(column, asked_for)
+    values, stray = column.try_numbers()
+    if stray.any():
+        return _flags(column) or _mixed(column, values, stray, asked_for)
+    if not asked_for and _is_row_number(column.name, values):
+        return Reading(LEFT_OUT, detail="it looks like an identifier")
+    return Reading("number", values=values)
+
+
+def _is_text(column: Column) -> bool:
+    """A quick look, which spares plain text the search for numbers."""
+    sample = column.typed.drop_null()
+    sample = sample.take(np.arange(0, len(sample), len(sample) // 200 + 1)).unique().to_pylist()
+    if any(numerals.split(text) for text in sample):
+        return False
+    return any(not words.is_missing(text) and not words.is_no_answer(text) for text in sample)
+
+
+def _flags(column: Column) -> Reading | None:
+    texts = column.distinct[0]
+    if len(texts) > 50:
+        return None
+    spellings = {words.fold(text) for text in texts} - words.MISSING
+    # A lone letter is as likely to be a category: F for female, N for north.
+    if spellings <= words.FLAGS.keys() and spellings - {"f", "n", "t", "y"}:
+        return Reading("flag", values=column.flags())
+    return None
+
+
+def _dates(column: Column) -> Reading:
+    part = Dates(column)
+    if not part.varies:
+        return Reading(LEFT_OUT, part.gaps, CONSTANT)
+    return Reading("date", part.gaps, ", ".join(["trend", *part.cycles]), part=part)
+
+
+def _mixed(column: Column, values: Floats, stray: Bools, asked_for: bool) -> Reading:
+    """Numbers beside words: a survey's refusals, a slip, or categories such as 1, 2, 3+."""
+    name, numbers = words.quote(column.name), values[~np.isnan(values)]
+    odd = stray & ~column.matches(words.is_no_answer)
+    if not odd.any():
+        example = words.quote(column.typed[int(stray.argmax())].as_py())
+        note = f"In {name}, answers such as {example} count as blank ({stray.sum():,} rows)."
+        return Reading("number", values=values, note=note)
+    repeats = Counter(column.distinct[1][odd].tolist())
+    like_codes = len(np.unique(numbers)) <= 30 and bool(np.all(numbers == numbers.round()))
+    mostly = len(numbers) >= (1 if len(repeats) <= 3 else 4) * odd.sum()
+    if mostly and not (like_codes and min(repeats.values()) > 1):
+        column.refuse_any(
+            odd,
+            "is not a number like the rest of the column. Correct it, leave the cell empty, or "
+            "leave the column out with --drop.",
+        )
+    reading = _categories(column, asked_for)
+    if len(numbers) and reading.part:
+        example = words.quote(column.typed[int(odd.argmax())].as_py())
+        note = f"{name} mixes numbers with text such as {example}, so it was read as categories."
+        return reading._replace(note=note)
+    return reading
+
+
+def _categories(column: Column, asked_for: bool) -> Reading:
+    counts = count_levels(column)
+    missing, levels = counts[""], len(counts) - ("" in counts)
+    if len(counts) < 2:
+        return Reading(LEFT_OUT, missing, CONSTANT if levels else "it is empty")
+    filled = len(column) - missing
+    if not asked_for and filled >= 5 and levels > 0.95 * filled:
+        return Reading(LEFT_OUT, missing, _why_unique(column))
+    part = Categories(column, counts)
+    if not part.levels:
+        return Reading(LEFT_OUT, missing, _why_unique(column))
+    return Reading("category", missing, f"{levels:,} levels", part=part)
+
+
+def _why_unique(column: Column) -> str:
+    sample = column.distinct[0][:100]
+    if sum(text.count(" ") for text in sample) >= 3 * len(sample):
+        return "it looks like free text, which --text can use"
+    if "smiles" in column.name.lower():
+        return "it looks like molecules, which --smiles can use"
+    return "it looks like an identifier"
+
+
+def _is_row_number(name: str, values: Floats) -> bool:
+    """Named like an id, whole, and different in every row. A vaguer name must also count up."""
+    sure = _ID_NAME.fullmatch(name) or name.startswith("Unnamed: ")
+    if len(values) < 3 or not (sure or _COUNTER_NAME.fullmatch(name)):
+        return False
+    if not np.all(np.isfinite(values) & (values == values.round())):
+        return False
+    steps = np.diff(np.sort(values))
+    return bool(steps.min() > 0 and (sure or np.median(steps) == 1))

@@ -1,0 +1,212 @@
+"""One column, and the ways to read it: as text, numbers, flags, dates or groups."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from weaklabel.arrays import Bools, Floats, Ints
+from weaklabel.errors import InputError
+from weaklabel.tables import dates, numerals, words
+
+_COMMON_BLANKS = ["NA", "N/A", "n/a", "#N/A", "NULL", "null", "None", "-", ".", "?"]
+
+
+@dataclass(frozen=True)
+class Origin:
+    """Where rows came from, so that a message can point at one.
+
+    Parameters
+    ----------
+    name : the file's name, or a phrase such as "the data".
+    rows : each row's number there, unless it is just its position.
+    in_file : whether those are a file's row numbers, rather than positions from 0.
+    hint : what the file as a whole says of its decimal mark.
+    """
+
+    name: str
+    rows: Ints | None = None
+    in_file: bool = False
+    hint: numerals.Hint = ""
+
+    def row(self, position: int) -> str:
+        """The row as its owner would look for it."""
+        number = position if self.rows is None else self.rows[position]
+        return f"row {number}" if self.in_file else f"row {number} (counting from 0)"
+
+    def take(self, positions: Ints) -> Origin:
+        """The origin of some of the rows."""
+        return replace(self, rows=positions if self.rows is None else self.rows[positions])
+
+
+@dataclass(frozen=True, eq=False)
+class Column:
+    """A named column.
+
+    Parameters
+    ----------
+    name : its header, or the keyword that an array was passed as.
+    values : a NumPy array of numbers, booleans or datetimes; or trimmed Arrow text, null if empty.
+    origin : where its rows came from.
+    categorical : whether its owner declared it to be categories.
+    as_typed : fetches the text of a column that was read straight into numbers.
+    """
+
+    name: str
+    values: Any
+    origin: Origin
+    categorical: bool = False
+    as_typed: Callable[[], Any] | None = None
+
+    def __len__(self) -> int:
+        return len(self.values)
+
+    @property
+    def kind(self) -> str:
+        """How it is stored: "U" for text, and otherwise NumPy's letter for the type."""
+        return self.values.dtype.kind if isinstance(self.values, np.ndarray) else "U"
+
+    @cached_property
+    def typed(self) -> Any:
+        """The cells as Arrow text, null where empty."""
+        if self.kind == "U":
+            return self.values
+        if self.as_typed:
+            return self.as_typed()
+        array = pa.array(self.values, from_pandas=True)
+        if self.kind == "f" and _all_whole(self.values):
+            array = array.cast(pa.int64())  # pandas turns whole numbers with a gap into floats
+        return array.cast(pa.string())
+
+    @cached_property
+    def distinct(self) -> tuple[list[str], Ints]:
+        """The distinct texts in order of appearance ("" if empty), and each row's index there."""
+        encoded = self.typed.fill_null("").dictionary_encode()
+        return encoded.dictionary.to_pylist(), encoded.indices.to_numpy()
+
+    def take(self, positions: Ints) -> Column:
+        """Some of the rows."""
+        as_typed = (lambda: self.typed.take(positions)) if self.as_typed else None
+        values, origin = self.values.take(positions), self.origin.take(positions)
+        return replace(self, values=values, origin=origin, as_typed=as_typed)
+
+    def refuse(self, position: int, problem: str) -> InputError:
+        """The error for one cell. `problem` continues a sentence that starts with its value."""
+        value = self.typed[int(position)].as_py()
+        return InputError(
+            f"{self.origin.name} {self.origin.row(position)}, column {words.quote(self.name)}: "
+            f"{'an empty cell' if value is None else words.quote(value)} {problem}"
+        )
+
+    def refuse_any(self, bad: Bools, problem: str) -> None:
+        """Raise the error for the first of the `bad` rows, if there is one."""
+        if count := int(np.count_nonzero(bad)):
+            others = f" {count:,} rows have this problem." if count > 1 else ""
+            raise self.refuse(int(bad.argmax()), problem + others)
+
+    def matches(self, test: Callable[[str], bool]) -> Bools:
+        """Which rows' text passes a test. Each distinct text is tested once."""
+        texts, index = self.distinct
+        return np.array([test(text) for text in texts], dtype=bool)[index]
+
+    def text(self) -> np.ndarray:
+        """An object array of text, with None for blanks."""
+        texts, index = self.distinct
+        kept = [None if words.fold(text[:20]) in words.MISSING else text for text in texts]
+        return np.array(kept, dtype=object)[index]
+
+    def try_numbers(self) -> tuple[Floats, Bools]:
+        """The numbers, NaN where there is none; and which rows hold something else."""
+        if self.kind in "fiub":
+            return self.values.astype(np.float64, copy=False), np.zeros(len(self), dtype=bool)
+        if (plain := _plain_numbers(self.typed, self.origin.hint)) is not None:
+            return plain, np.zeros(len(self), dtype=bool)
+        texts, index = self.distinct
+        try:
+            read = numerals.read_numbers(texts, self.origin.hint)
+        except numerals.AmbiguousError as error:
+            raise self.refuse(int(np.argmax(index == error.index)), str(error)) from None
+        stray = [n is None and not words.is_missing(t) for n, t in zip(read, texts, strict=True)]
+        return np.array(read, dtype=np.float64)[index], np.array(stray, dtype=bool)[index]
+
+    def numbers(self) -> Floats:
+        """The numbers, NaN for blanks. Anything else is refused."""
+        values, stray = self.try_numbers()
+        self.refuse_any(stray, "is not a number. Correct it, or leave the cell empty.")
+        return np.array(values)  # the caller's to change
+
+    def flags(self, spellings: dict[str, float] = words.FLAGS) -> Floats:
+        """1 for true, 0 for false and NaN for blanks. Anything else is refused."""
+        if self.kind == "b":
+            return np.array(self.values, dtype=np.float64)
+        texts, index = self.distinct
+        read = [np.nan if words.is_missing(t) else spellings.get(words.fold(t), -1) for t in texts]
+        values = np.array(read, dtype=np.float64)[index]
+        self.refuse_any(values < 0, "is neither true nor false. Use 1 and 0, or yes and no.")
+        return values
+
+    def holds_dates(self) -> bool:
+        """Whether most of what it holds looks like dates."""
+        if self.kind != "U":
+            return self.kind == "M"
+        sample = self.typed.drop_null()[:200].to_pylist()
+        sample = [text for text in sample if not words.is_missing(text)]
+        return 2 * sum(map(dates.looks_like_date, sample)) > len(sample)
+
+    def dates(self, day_first: bool | None = None) -> tuple[Floats, bool | None]:
+        """Seconds since 1970, NaN for blanks; and whether the day was written first."""
+        if self.kind == "M":
+            return dates.to_seconds(self.values), day_first
+        texts, index = self.distinct
+        try:
+            seconds, day_first = dates.read_dates(texts, day_first)
+        except numerals.AmbiguousError as error:
+            raise self.refuse(int(np.argmax(index == error.index)), str(error)) from None
+        stray = np.isnan(seconds)
+        stray[stray] = [not words.is_missing(texts[at]) for at in np.flatnonzero(stray)]
+        self.refuse_any(stray[index], "is not a date like the rest. Write it as year-month-day.")
+        return seconds[index], day_first
+
+    def codes(self) -> Ints:
+        """A code from 0 for each distinct value, in order of appearance; -1 for blanks."""
+        texts, index = self.distinct
+        present = np.array([words.fold(text) not in words.MISSING for text in texts], dtype=bool)
+        return np.where(present, np.cumsum(present) - 1, -1)[index]
+
+
+def trimmed(text: Any) -> Any:
+    """Arrow text in one piece, without outer spaces, and null where nothing is left."""
+    text = pc.utf8_trim_whitespace(text)
+    if isinstance(text, pa.ChunkedArray):
+        text = text.combine_chunks()
+    empty = pc.equal(text, "")
+    return pc.if_else(empty, None, text) if empty.true_count else text
+
+
+def _all_whole(values: Floats) -> bool:
+    return bool(
+        np.all(np.isnan(values) | ((np.abs(values) < 2.0**62) & (values == values.round())))
+    )
+
+
+def _plain_numbers(text: Any, hint: numerals.Hint) -> Floats | None:
+    """Convert a column that needs no judgement, at Arrow's speed."""
+    if hint in (",", "?") and pc.match_substring(text, ".").true_count:
+        return None
+    if hint == ",":
+        text = pc.replace_substring(text, ",", ".")
+    blank = pc.is_in(text, pa.array(_COMMON_BLANKS, text.type))
+    if blank.true_count:
+        text = pc.if_else(blank, None, text)
+    try:
+        text[:100].cast(pa.float64())  # Arrow is slow to fail on a long column
+        values: Floats = text.cast(pa.float64()).to_numpy(zero_copy_only=False)
+    except pa.ArrowInvalid:
+        return None
+    return values

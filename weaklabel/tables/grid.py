@@ -1,0 +1,110 @@
+"""Finding the table in a sheet or a text file: below any title, and without empty rows."""
+
+import itertools
+import re
+import statistics
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+from typing import Any, TypeAlias
+
+import numpy as np
+import pyarrow as pa
+
+from weaklabel.errors import InputError
+from weaklabel.tables import limits, numerals
+from weaklabel.tables.column import Column, Origin, trimmed
+from weaklabel.tables.table import Table, header_names
+from weaklabel.tables.words import quote
+
+Row: TypeAlias = Sequence[str]
+SAMPLE_ROWS = 200
+_BATCH_CELLS = 200_000
+_TOTAL = re.compile(r"(?i)(grand )?totals?:?|sum:?")
+_REMARK = re.compile(r"#\s.{12,}|sep=.?")
+
+
+def reach(row: Row) -> int:
+    """How many cells there are up to the last that is filled."""
+    return next((at for at in range(len(row), 0, -1) if row[at - 1].strip()), 0)
+
+
+def find_header(sample: Sequence[Row], name: str) -> int:
+    """The index of the header: titles and notes stop short of the table's right edge."""
+    rows = [(at, row) for at, row in enumerate(sample) if reach(row)]
+    rows = [(at, row) for at, row in rows if not _REMARK.fullmatch(row[0])]
+    if not rows:
+        raise InputError(f"{name} is empty.")
+    reaches = [reach(row) for _, row in rows]
+    edge = max(statistics.median_low(reaches[len(reaches) // 2 :]), min(2, max(reaches)))
+    wide = [at for at, row in rows if reach(row) >= edge]
+    # In a narrow table, "Exported:,2026-03-04" is as wide as the header.
+    header = next((at for at in wide if not sample[at][0].rstrip().endswith(":")), wide[0])
+    if header > rows[0][0] and all(numerals.split(cell) for cell in sample[header] if cell.strip()):
+        return rows[0][0]  # those are values, so the rows are wider than their header
+    return header
+
+
+def read_body(rows: Iterable[Row], width: int, first: int, name: str) -> list[Any]:
+    """Gather rows, numbered from `first`, into Arrow text columns. Short rows are padded."""
+    chunks: list[list[Any]] = [[] for _ in range(width)]
+    rows, count = iter(rows), 0
+    while batch := list(itertools.islice(rows, max(100, _BATCH_CELLS // width))):
+        limits.check_shape(name, count + len(batch), width)
+        for at, row in enumerate(batch):
+            if len(row) != width:
+                batch[at] = _fit(row, width, f"{name} row {first + count + at}")
+        for chunk, cells in zip(chunks, zip(*batch, strict=True), strict=True):
+            chunk.append(pa.array(cells, pa.string()))
+        count += len(batch)
+    return [trimmed(pa.chunked_array(chunk, pa.string())) for chunk in chunks]
+
+
+def assemble(header: Row, columns: list[Column], first: int, origin: Origin) -> Table:
+    """Name the columns, and drop the empty rows, the empty unnamed columns and a closing total."""
+    count = len(columns[0])
+    origin = replace(origin, rows=np.arange(first, first + count, dtype=np.int32), in_file=True)
+    kept = [
+        replace(column, name=name, origin=origin)
+        for cell, name, column in zip(
+            header, header_names(header, origin.name), columns, strict=True
+        )
+        if cell.strip() or not _blank(column).all()
+    ]
+    table = Table(origin, count, kept)
+    empty = np.ones(count, dtype=bool)
+    for column in kept:
+        empty &= _blank(column)
+        if not empty.any():
+            break
+    filled, notes = np.flatnonzero(~empty), []
+    if len(filled) > 2 and _is_total(kept, int(filled[-1])):
+        notes.append(f"{table.where(filled[-1])} is a total, and was left out.")
+        filled = filled[:-1]
+    table = table if len(filled) == count else table.take(filled)
+    table.notes += notes
+    return table
+
+
+def _fit(row: Row, width: int, where: str) -> Row:
+    if (cells := reach(row)) > width:
+        raise InputError(
+            f"{where} has {cells} cells, ending in {quote(row[cells - 1])}, but the header has "
+            f"{width}. Name every column, and put quotes around a value that holds the separator."
+        )
+    return [*row[:width], *[""] * (width - len(row))]
+
+
+def _blank(column: Column) -> Any:
+    if column.kind == "U":
+        return column.values.is_null().to_numpy(zero_copy_only=False)
+    return np.isnan(column.values)
+
+
+def _is_total(columns: list[Column], last: int) -> bool:
+    texts = [(column, column.values[last].as_py()) for column in columns if column.kind == "U"]
+    named = (pair for pair in texts if pair[1] and not numerals.split(pair[1]))
+    found = list(itertools.islice(named, 2))
+    if len(found) != 1 or not _TOTAL.fullmatch(found[0][1]):
+        return False
+    column, word = found[0]
+    return column is columns[0] and column.values.index(word).as_py() == last

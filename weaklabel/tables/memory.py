@@ -1,0 +1,82 @@
+"""Columns from what is already in memory: lists, NumPy, pandas, Polars and Arrow."""
+
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+
+from weaklabel.errors import InputError
+from weaklabel.tables.column import Column, Origin, trimmed
+from weaklabel.tables.words import quote
+
+
+def to_column(name: str, values: Any, origin: Origin) -> Column:
+    """Wrap one-dimensional values, without copying plain numbers."""
+    dtype = getattr(values, "dtype", None)
+    if isinstance(dtype, np.dtype) and dtype.kind in "fiubM" and not np.ma.isMaskedArray(values):
+        array = np.asarray(values)
+        odd_float = dtype.kind == "f" and dtype.itemsize not in (4, 8)
+        return Column(name, array.astype(np.float64) if odd_float else array, origin)
+    array = _to_arrow(values)
+    categorical = pa.types.is_dictionary(array.type)
+    if categorical:
+        array = array.cast(array.type.value_type)
+    try:
+        return Column(name, _storage(array), origin, categorical)
+    except (pa.ArrowNotImplementedError, pa.ArrowInvalid):
+        # Lists and the like are kept as text, so that they matter only if they are used.
+        return Column(name, _as_text(array.to_pylist()), origin, categorical)
+
+
+def one_dimensional(values: Any, what: str, rows: int, table_name: str) -> Any:
+    """Check that an array-like has one value for each row."""
+    if not hasattr(values, "__len__") or isinstance(values, dict | set):
+        raise InputError(
+            f"{what} must be a column's name or have one value for each row, not {quote(values)}."
+        )
+    shape = getattr(values, "shape", (len(values),))
+    if len(shape) == 2 and shape[1] == 1:
+        return one_dimensional(np.asarray(values)[:, 0], what, rows, table_name)
+    if tuple(shape) != (rows,):
+        has = f"{shape[0]:,} values" if len(shape) == 1 else f"shape {tuple(shape)}"
+        raise InputError(f"{what} has {has}, but {table_name} has {rows:,} rows.")
+    return values
+
+
+def _to_arrow(values: Any) -> Any:
+    if hasattr(values, "to_arrow"):
+        values = values.to_arrow()
+    if not isinstance(values, pa.Array | pa.ChunkedArray):
+        try:
+            values = pa.array(values, from_pandas=True)
+        except (pa.ArrowException, TypeError, OverflowError):
+            return _as_text(values)
+    if isinstance(values, pa.ChunkedArray):
+        values = values.combine_chunks()
+    # pandas' intervals and periods mean what they print as.
+    return _as_text(values.to_pandas()) if _is_extension(values.type) else values
+
+
+def _is_extension(kind: Any) -> bool:
+    return isinstance(getattr(kind, "value_type", kind), pa.BaseExtensionType)
+
+
+def _as_text(values: Any) -> Any:
+    import pandas as pd
+
+    cells = [None if pd.isna(value) is True else str(value) for value in values]
+    return trimmed(pa.array(cells, pa.string()))
+
+
+def _storage(array: Any) -> Any:
+    kind = array.type
+    if pa.types.is_duration(kind):
+        return array.to_numpy(zero_copy_only=False) / np.timedelta64(1, "s")
+    if pa.types.is_floating(kind) or pa.types.is_decimal(kind):
+        return array.cast(pa.float64()).to_numpy(zero_copy_only=False)
+    if pa.types.is_timestamp(kind) or pa.types.is_date(kind):
+        return array.to_numpy(zero_copy_only=False)
+    # With gaps these become text, since a float cannot hold a long id.
+    if (pa.types.is_integer(kind) or pa.types.is_boolean(kind)) and not array.null_count:
+        return array.to_numpy(zero_copy_only=False)
+    return trimmed(array.cast(pa.string()))
