@@ -9,8 +9,7 @@ from weaklabel.features.part import Output, Part
 from weaklabel.tables import Column, Table
 
 _DAY = 86_400.0
-#: Each cycle's length in days, and the least spread within it that is worth a feature.
-_CYCLES = {"time of day": (1.0, 0.05), "day of week": (7.0, 0.1), "time of year": (365.2425, 0.05)}
+_CYCLES = {"time of day": 1.0, "day of week": 7.0, "time of year": 365.2425}
 
 
 class Dates(Part):
@@ -22,17 +21,9 @@ class Dates(Part):
         days = seconds[~np.isnan(seconds)] / _DAY
         self.gaps = len(seconds) - len(days)
         self.varies = bool(len(days) and np.ptp(days) > 0)
-        self.centre, self.spread = (
-            (float(days.mean()), float(days.std())) if self.varies else (0, 1)
-        )
-        # A cycle that was not seen whole would only repeat the trend, and extrapolate badly.
-        self.cycles = [
-            name
-            for name, (period, least) in _CYCLES.items()
-            if self.varies
-            and np.ptp(days) >= 1.5 * period
-            and 1 - abs(np.exp(2j * np.pi * days / period).mean()) > least
-        ]
+        self.centre = float(days.mean()) if self.varies else 0.0
+        self.spread = float(days.std()) if self.varies else 1.0
+        self.cycles = [name for name in _CYCLES if self.varies and _covers(days, _CYCLES[name])]
         self.weekend = "day of week" in self.cycles and 0 < float(_weekend(days).mean()) < 1
 
     def outputs(self) -> list[Output]:
@@ -45,10 +36,18 @@ class Dates(Part):
         days = table.column(self.name).dates(self.day_first)[0] / _DAY
         columns: list[Any] = [(days - self.centre) / self.spread]
         for cycle in self.cycles:
-            angle = 2 * np.pi * (days / _CYCLES[cycle][0] % 1)
+            angle = 2 * np.pi * (days / _CYCLES[cycle] % 1)
             columns += [np.sin(angle), np.cos(angle)]
         columns += [_weekend(days)] * self.weekend + [np.isnan(days)] * bool(self.gaps)
         return np.nan_to_num(np.column_stack(columns)).astype(dtype)
+
+
+def _covers(days: Floats, period: float) -> bool:
+    """Whether the dates go round a cycle, rather than stay at one point or in one part of it."""
+    # A cycle that was not seen whole would only repeat the trend, and extrapolate badly.
+    if np.ptp(days) < 1.5 * period or np.diff(np.unique(days)).min() >= period:
+        return False
+    return bool(abs(np.exp(2j * np.pi * days / period).mean()) < 0.95)
 
 
 def _weekend(days: Floats) -> Any:

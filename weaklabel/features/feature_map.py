@@ -134,7 +134,7 @@ class FeatureMap:
 
     @cached_property
     def inputs(self) -> list[str]:
-        """The input columns in use, in the training table's order."""
+        """The input columns in use."""
         used = set(self.sources)
         return [reading["name"] for reading in self.readings if reading["name"] in used]
 

@@ -174,10 +174,12 @@ class Column:
         return seconds[index], day_first
 
     def codes(self) -> Ints:
-        """A code from 0 for each distinct value, in order of appearance; -1 for blanks."""
+        """A code from 0 for each value, whatever its case and spacing; -1 for blanks."""
         texts, index = self.distinct
-        present = np.array([words.fold(text) not in words.MISSING for text in texts], dtype=bool)
-        return np.where(present, np.cumsum(present) - 1, -1)[index]
+        seen: dict[str, int] = {}
+        keys = map(words.fold, texts)
+        codes = [-1 if key in words.MISSING else seen.setdefault(key, len(seen)) for key in keys]
+        return np.array(codes, dtype=np.int64)[index]
 
 
 def trimmed(text: Any) -> Any:

@@ -105,6 +105,8 @@ def _read_quickly(layout: _Layout, decimals: set[int], origin: Origin) -> list[C
         arrays = _arrow(layout, kinds)
     except pa.ArrowInvalid:
         return _read_quickly(layout, set(), origin) if decimals else None
+    if layout.skip + len(arrays[0]) < layout.file.lines:
+        return None  # a value spans lines, and Arrow cannot tell that from an unclosed quote
     columns = []
     for at in kinds:
         array = arrays.pop(0)  # let each go as soon as it is converted
@@ -114,6 +116,7 @@ def _read_quickly(layout: _Layout, decimals: set[int], origin: Origin) -> list[C
             )
         else:
             columns.append(Column("", unescape(trimmed(array)), origin))
+    pa.default_memory_pool().release_unused()  # NumPy could not reuse it otherwise
     return columns
 
 

@@ -20,7 +20,8 @@ Row: TypeAlias = Sequence[str]
 SAMPLE_ROWS = 200
 _BATCH_CELLS = 200_000
 _TOTAL = re.compile(r"(?i)(grand )?totals?:?|sum:?")
-_REMARK = re.compile(r"#\s.{12,}|sep=.?")
+_REMARK = re.compile(r"#\s(?!of\s).{12,}|sep=.?|```\w*")
+_FOOTNOTE = re.compile(r"(?is)#\s.*|```|(source|notes?): .*")
 
 
 def reach(row: Row) -> int:
@@ -39,20 +40,25 @@ def find_header(sample: Sequence[Row], name: str) -> int:
     wide = [at for at, row in rows if reach(row) >= edge]
     # In a narrow table, "Exported:,2026-03-04" is as wide as the header.
     header = next((at for at in wide if not sample[at][0].rstrip().endswith(":")), wide[0])
-    if header > rows[0][0] and all(numerals.split(cell) for cell in sample[header] if cell.strip()):
-        return rows[0][0]  # those are values, so the rows are wider than their header
-    return header
+    above = [at for at, _ in rows if at < header]
+    # Numbers here are values, so the rows are wider than their header: its last name is blank,
+    # or it is the only column and has decimal commas.
+    numbers = [bool(numerals.split(cell)) for cell in sample[header] if cell.strip()]
+    if above and any(numbers) and reach(sample[above[-1]]) >= max(2, edge - 1):
+        return above[-1]
+    return 0 if above == [0] and header == 1 and numbers == [True, True] else header
 
 
 def read_body(rows: Iterable[Row], width: int, first: int, name: str) -> list[Any]:
     """Gather rows, numbered from `first`, into Arrow text columns. Short rows are padded."""
     chunks: list[list[Any]] = [[] for _ in range(width)]
-    rows, count = iter(rows), 0
-    while batch := list(itertools.islice(rows, max(100, _BATCH_CELLS // width))):
+    fitted = (
+        row if len(row) == width else _fit(row, width, f"{name} row {number}")
+        for number, row in enumerate(rows, first)
+    )
+    count = 0
+    while batch := list(itertools.islice(fitted, max(100, _BATCH_CELLS // width))):
         limits.check_shape(name, count + len(batch), width)
-        for at, row in enumerate(batch):
-            if len(row) != width:
-                batch[at] = _fit(row, width, f"{name} row {first + count + at}")
         for chunk, cells in zip(chunks, zip(*batch, strict=True), strict=True):
             chunk.append(pa.array(cells, pa.string()))
         count += len(batch)
@@ -60,7 +66,7 @@ def read_body(rows: Iterable[Row], width: int, first: int, name: str) -> list[An
 
 
 def assemble(header: Row, columns: list[Column], first: int, origin: Origin) -> Table:
-    """Name the columns, and drop the empty rows, the empty unnamed columns and a closing total."""
+    """Name the columns, and drop the empty rows, the empty unnamed columns and any footer."""
     count = len(columns[0])
     origin = replace(origin, rows=np.arange(first, first + count, dtype=np.int32), in_file=True)
     kept = [
@@ -76,9 +82,10 @@ def assemble(header: Row, columns: list[Column], first: int, origin: Origin) -> 
         empty &= _blank(column)
         if not empty.any():
             break
-    filled, notes = np.flatnonzero(~empty), []
-    if len(filled) > 2 and _is_total(kept, int(filled[-1])):
-        notes.append(f"{table.where(filled[-1])} is a total, and was left out.")
+    filled = np.flatnonzero(~empty)
+    notes = [f"The header of {origin.name} is row {first - 1}."] if first > 2 else []
+    while len(filled) > 2 and (closing := _closing_row(kept, int(filled[-1]))):
+        notes.append(f"{table.where(filled[-1])} is a {closing}, and was left out.")
         filled = filled[:-1]
     table = table if len(filled) == count else table.take(filled)
     table.notes += notes
@@ -100,11 +107,23 @@ def _blank(column: Column) -> Any:
     return np.isnan(column.values)
 
 
-def _is_total(columns: list[Column], last: int) -> bool:
-    texts = [(column, column.values[last].as_py()) for column in columns if column.kind == "U"]
-    named = (pair for pair in texts if pair[1] and not numerals.split(pair[1]))
-    found = list(itertools.islice(named, 2))
-    if len(found) != 1 or not _TOTAL.fullmatch(found[0][1]):
-        return False
-    column, word = found[0]
-    return column is columns[0] and column.values.index(word).as_py() == last
+def _closing_row(columns: list[Column], at: int) -> str:
+    """Say whether a row is a "total" or a "footnote", which only its first cell can tell."""
+    if len(columns) < 2 or columns[0].kind != "U":
+        return ""
+    first = columns[0].values[at].as_py() or ""
+    if not (_TOTAL.fullmatch(first) or _FOOTNOTE.fullmatch(first)):
+        return ""
+    rest = [cell for column in columns[1:] if (cell := _cell(column, at))]
+    if _FOOTNOTE.fullmatch(first):
+        return "" if rest else "footnote"
+    # "Total" further up too is a category like any other.
+    only_here = columns[0].values.index(first).as_py() == at
+    return "total" if only_here and all(map(numerals.split, rest)) else ""
+
+
+def _cell(column: Column, at: int) -> str:
+    value = column.values[at]
+    if column.kind == "U":
+        return value.as_py() or ""
+    return "" if np.isnan(value) else str(value)

@@ -6,8 +6,8 @@ MAX_ROWS = 20_000_000
 MAX_COLUMNS = 50_000
 MAX_CELLS = 200_000_000
 MAX_BYTES = 2 * 2**30
-#: Lower, because a workbook's text is held as Python objects while it is read.
-MAX_WORKBOOK_BYTES = 256 * 2**20
+#: Lower, because a workbook or a JSON array is held as Python objects while it is read.
+MAX_DOCUMENT_BYTES = 256 * 2**20
 MAX_LINE_BYTES = 4 * 2**20
 
 
@@ -25,9 +25,9 @@ def check_shape(name: str, rows: int, columns: int) -> None:
             )
 
 
-def check_bytes(name: str, size: int, *, workbook: bool = False) -> None:
+def check_bytes(name: str, size: int, *, document: bool = False) -> None:
     """Refuse a file that is too large once unpacked."""
-    limit = MAX_WORKBOOK_BYTES if workbook else MAX_BYTES
+    limit = MAX_DOCUMENT_BYTES if document else MAX_BYTES
     if size > limit:
-        fix = "Save it as CSV." if workbook else "Use a part of it."
+        fix = "Save it as CSV." if document else "Use a part of it."
         raise InputError(f"{name} is over the limit of {limit / 2**20:,.0f} MiB unpacked. {fix}")

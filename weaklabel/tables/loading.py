@@ -63,8 +63,10 @@ def _from_columns(header: Any, columns: Any, rows: int, origin: Origin) -> Table
 
 
 def _from_array(data: Any, origin: Origin) -> Table:
+    if isinstance(data, np.ma.MaskedArray):
+        data = np.where(data.mask, np.nan, data.data)
     try:
-        array = data.astype(float).filled(np.nan) if np.ma.isMaskedArray(data) else np.asarray(data)
+        array = np.asarray(data)
     except ValueError:
         raise InputError(f"The rows of {origin.name} differ in length.") from None
     if array.dtype.kind == "c":

@@ -30,11 +30,12 @@ def to_column(name: str, values: Any, origin: Origin) -> Column:
 
 def one_dimensional(values: Any, what: str, rows: int, table_name: str) -> Any:
     """Check that an array-like has one value for each row."""
-    if not hasattr(values, "__len__") or isinstance(values, dict | set):
+    unsized = not hasattr(values, "__len__") or getattr(values, "ndim", 1) == 0
+    if unsized or isinstance(values, dict | set):
         raise InputError(
             f"{what} must be a column's name or have one value for each row, not {quote(values)}."
         )
-    shape = getattr(values, "shape", (len(values),))
+    shape: tuple[int, ...] = getattr(values, "shape", (len(values),))
     if len(shape) == 2 and shape[1] == 1:
         return one_dimensional(np.asarray(values)[:, 0], what, rows, table_name)
     if tuple(shape) != (rows,):
@@ -53,12 +54,11 @@ def _to_arrow(values: Any) -> Any:
             return _as_text(values)
     if isinstance(values, pa.ChunkedArray):
         values = values.combine_chunks()
-    # pandas' intervals and periods mean what they print as.
-    return _as_text(values.to_pandas()) if _is_extension(values.type) else values
-
-
-def _is_extension(kind: Any) -> bool:
-    return isinstance(getattr(kind, "value_type", kind), pa.BaseExtensionType)
+    if isinstance(getattr(values.type, "value_type", values.type), pa.BaseExtensionType):
+        # pandas' intervals and periods mean what they print as.
+        plain = values.dictionary_decode() if pa.types.is_dictionary(values.type) else values
+        return _as_text(pa.table({"x": plain}).to_pandas()["x"])
+    return values
 
 
 def _as_text(values: Any) -> Any:

@@ -1,6 +1,7 @@
 """A text file, plain or gzipped, that is known to be within the size limits."""
 
 import io
+import math
 from pathlib import Path
 from typing import Any, TextIO
 
@@ -27,15 +28,20 @@ class TextFile:
         self.name = name
         self._source = source
         self._compression = "gzip" if gzipped else None
+        if isinstance(source, Path):
+            limits.check_bytes(name, source.stat().st_size)
         self.size, self.lines = self._measure()
         with self.bytes() as stream:
             head = stream.read(_HEAD_BYTES)
         if self.size > len(head):  # end on a whole character
             head = head[: next((at for at in range(len(head) - 4, 0, -4) if head[at] < 128), 0)]
-        match = charset_normalizer.from_bytes(head, cp_isolation=_ENCODINGS, threshold=1).best()
-        if match is None:
+        fits = charset_normalizer.from_bytes(
+            head, cp_isolation=_ENCODINGS, threshold=math.inf, preemptive_behaviour=False
+        )
+        if not fits:
             raise InputError(f"{name} is not text that can be read. Save it as CSV in UTF-8.")
-        self.encoding = match.encoding
+        # Its own ranking is for prose, and reads a table with real minus signs as cp1252.
+        self.encoding = min((fit.encoding for fit in fits), key=_ENCODINGS.index)
 
     def bytes(self) -> Any:
         """A stream of its unpacked bytes."""

@@ -74,6 +74,6 @@ def _blocks(frame: Any) -> Iterator[bytes]:
 def _cells(values: Any) -> Any:
     if values.dtype.kind in "fiub":
         return pa.array(values, from_pandas=True)
-    text = pa.array(values.astype(str), pa.string(), mask=None, from_pandas=True)
+    text = pa.array(values.astype(str), pa.string(), from_pandas=True)
     text = text.combine_chunks() if isinstance(text, pa.ChunkedArray) else text
     return escape(pc.if_else(pa.array(values.isna().to_numpy()), None, text.cast(pa.string())))

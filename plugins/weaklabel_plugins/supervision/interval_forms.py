@@ -101,7 +101,7 @@ def _from_target(table: Table, target: Any, qualifier: Any, event: Any, notes: l
     values = _numbers(column, notes)
     column.refuse_any(np.isinf(values), "is not a finite value. Correct it, or leave it empty.")
     blank = np.isnan(values)
-    side = np.zeros(len(table))
+    side: Floats = np.zeros(len(table))
     if qualifier is not None:
         side = _qualifiers(table.column(qualifier, "qualifier"), ~blank, notes)
     elif event is not None:
@@ -119,7 +119,7 @@ def _from_target(table: Table, target: Any, qualifier: Any, event: Any, notes: l
 def _qualifiers(column: Column, valued: Bools, notes: list[str]) -> Floats:
     texts, index = column.distinct
     signs = [fold(text).strip("'\"").replace(" ", "") for text in texts]  # ChEMBL writes '<'
-    side = np.array([_QUALIFIERS.get(sign, np.nan) for sign in signs])[index]
+    side: Floats = np.array([_QUALIFIERS.get(sign, np.nan) for sign in signs])[index]
     blank = column.matches(is_missing)
     column.refuse_any(
         np.isnan(side) & ~blank & valued, "is not a qualifier. Use =, <, <=, > or >=."

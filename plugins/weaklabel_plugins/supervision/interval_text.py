@@ -237,7 +237,7 @@ def _evaluate(index: int, phrase: _Phrase, mark: str) -> _Bracket:
 def _value(index: int, amount: _Amount, mark: str) -> Decimal:
     """Exact, so that `1.1k` is 1100 and the last digit typed is known."""
     plain = numerals.plain(amount.numeral.digits, mark)
-    if plain is None or re.search(r"[eE][-+]?\d{4}", plain):
+    if plain is None or re.search(r"[eE][-+]?0*[1-9]\d{3}", plain):
         raise TextError(
             index,
             f"has the number {quote(amount.numeral.digits)}, which is not written like the rest. "
@@ -251,9 +251,7 @@ def _close_gaps(brackets: dict[int, _Bracket]) -> dict[int, _Bracket]:
     spans = sorted({b[:2] for b in brackets.values() if b.lower < b.upper})
     closed = [span for span in spans if span[0].is_finite() and span[1].is_finite()]
     # The top bracket has no neighbour, and in a small sample neither have others.
-    nines = bool(closed) and all(
-        upper % 100 == 99 and lower < upper for lower, upper in closed if abs(upper) < 1e20
-    )
+    nines = all(upper > 0 and int(upper) % 100 == 99 for _, upper in closed)
     apart = all(a[1] < b[0] for a, b in itertools.pairwise(closed))
     one_question = apart and all(a[1] <= b[0] for a, b in itertools.pairwise(spans))
     starts = {lower for lower, _ in spans} if one_question else set()
@@ -267,11 +265,8 @@ def _close_gaps(brackets: dict[int, _Bracket]) -> dict[int, _Bracket]:
 
 def _floor_money(brackets: dict[int, _Bracket]) -> dict[int, _Bracket]:
     """`Under $1000` starts at 0, unless the column shows that amounts can be negative."""
-    if any(
-        b.upper <= 0 or (b.lower.is_finite() and b.lower < 0)
-        for b in brackets.values()
-        if b[:2] != (0, 0)
-    ):
+    spans = [b for b in brackets.values() if b.lower or b.upper]
+    if any(b.upper <= 0 or (b.lower.is_finite() and b.lower < 0) for b in spans):
         return {}
     return {
         index: b._replace(lower=Decimal(0))
