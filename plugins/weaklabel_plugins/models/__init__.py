@@ -1,0 +1,22 @@
+"""The built-in base models."""
+
+from collections.abc import Iterator
+
+from weaklabel.hookspecs import hookimpl
+from weaklabel.records import ModelRecord
+
+
+@hookimpl
+def weaklabel_models() -> Iterator[ModelRecord]:
+    yield ModelRecord("linear", f"{__name__}.linear:Linear", "ridge regression, by Newton's method")
+    yield ModelRecord("splines", f"{__name__}.splines:Splines", "a smooth curve for each feature")
+    yield ModelRecord(
+        "kernel_ridge", f"{__name__}.kernel_ridge:KernelRidge", "ridge on a Gaussian kernel"
+    )
+    yield ModelRecord(
+        "gp", f"{__name__}.gp:GaussianProcess", "splines plus a kernel with learnt length scales"
+    )
+    yield ModelRecord(
+        "xgboost", f"{__name__}.trees:XGBoost", "boosted trees", requires=("xgboost",)
+    )
+    yield ModelRecord("networks", f"{__name__}.networks:Networks", "an ensemble of small networks")

@@ -1,0 +1,106 @@
+"""Ridge fits whose penalties are learnt from the marginal likelihood."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+from scipy.linalg import lapack
+
+from weaklabel import Context, Objective
+from weaklabel.arrays import Floats, Ints, Matrix
+from weaklabel.newton import Solution, newton
+
+#: With this many rows, the first fold's penalties serve the others: too few numbers to leak.
+SHARING_ROWS = 1500
+_INTERCEPT_PENALTY = 1e-3
+
+
+def inverse(matrix: Floats) -> Floats:
+    """The inverse of a positive definite matrix."""
+    factor, failed = lapack.dpotrf(matrix, lower=True)
+    if failed:
+        return np.linalg.pinv(matrix, hermitian=True)
+    lower: Floats = lapack.dpotri(factor, lower=True, overwrite_c=True)[0]
+    return lower + np.tril(lower, -1).T
+
+
+@dataclass(frozen=True)
+class Prior:
+    """Normal priors on a basis's coefficients, after its first column, the intercept.
+
+    Columns of one group share a variance. Groups of one pool are drawn towards a common variance,
+    so each feature gets its own smoothness without the few labels of a small table overfitting it.
+
+    Attributes
+    ----------
+    groups : each column's group, numbered from 0.
+    pools : each group's pool, numbered from 0.
+    variances : each pool's first guess.
+    shrink : a factor on the penalties that the evidence suggests.
+    """
+
+    groups: Ints
+    pools: Ints
+    variances: Floats
+    shrink: float = 1.0
+
+    @classmethod
+    def single(cls, columns: int, variance: float, shrink: float = 1.0) -> Prior:
+        return cls(np.zeros(columns, int), np.zeros(1, int), np.array([variance]), shrink)
+
+    def __add__(self, other: Prior) -> Prior:
+        return Prior(
+            np.append(self.groups, other.groups + len(self.pools)),
+            np.append(self.pools, other.pools + len(self.variances)),
+            np.append(self.variances, other.variances),
+            self.shrink,
+        )
+
+    def penalty(self, by_group: Floats) -> Floats:
+        return np.append(_INTERCEPT_PENALTY, by_group[self.groups])
+
+    def retune(self, gram: Floats, target: Floats, penalty: Floats) -> tuple[Floats, float]:
+        """MacKay's update: a variance is its coefficients' square sum over their freedom."""
+        count, pools = len(self.pools), len(self.variances)
+        for _ in range(1 if len(gram) > 300 else 2):
+            covariance = inverse(gram + np.diag(penalty))
+            freedom = np.bincount(self.groups, (1 - penalty * np.diag(covariance))[1:], count)
+            squares = np.bincount(self.groups, (covariance @ target)[1:] ** 2, count)
+            own = (squares + 0.01 * self.variances[self.pools]) / (freedom.clip(0) + 0.01)
+            # A pool's variance is a geometric mean, so one strong feature does not loosen the rest.
+            trust = np.minimum(freedom.clip(0), 2) + 1e-9
+            logs = np.bincount(self.pools, trust * np.log(own), pools) + 0.2 * np.log(
+                self.variances
+            )
+            common = np.exp(logs / (np.bincount(self.pools, trust, pools) + 0.2))
+            variance = (squares + _POOLING * common[self.pools]) / (freedom.clip(0) + _POOLING)
+            penalty = self.penalty(self.shrink / variance)
+        return penalty, float(freedom.sum()) + 1
+
+
+_POOLING = 1.0
+
+
+def fit_with_evidence(
+    basis: Matrix, objective: Objective, prior: Prior, context: Context, key: str = "evidence"
+) -> Solution:
+    """Fit the coefficients, the penalties and σ. The first column of `basis` is the intercept."""
+    by_group, sigma = context.memo.get(key, ([], objective.sigma))
+    known = len(by_group) == len(prior.pools)
+    penalty = prior.penalty(np.asarray(by_group) if known else 1 / prior.variances[prior.pools])
+    tuned = not known or objective.size < SHARING_ROWS
+    fit = newton(
+        basis,
+        replace(objective, sigma=sigma),
+        penalty,
+        learn_sigma=tuned,
+        retune=prior.retune if tuned else None,
+        tolerance=0.03,
+        deadline=context.deadline,
+    )
+    if not known:
+        by_group = np.ones(len(prior.pools))
+        by_group[prior.groups] = fit.penalty[1:]
+        context.memo[key] = by_group, fit.sigma
+    return fit

@@ -1,0 +1,50 @@
+"""Kernel ridge regression on any labels."""
+
+from __future__ import annotations
+
+import numpy as np
+from scipy import sparse
+
+from weaklabel import Context, Model, Objective, Range, Start
+from weaklabel.arrays import Floats, Matrix
+from weaklabel.newton import newton
+from weaklabel_plugins.models.evidence import Prior, fit_with_evidence
+from weaklabel_plugins.models.kernels import gaussian, kernel_times, nystroem
+from weaklabel_plugins.models.linear import with_intercept
+
+
+class KernelRidge(Model):
+    """A Gaussian kernel: exact up to `landmarks` rows, and by Nyström's method above.
+
+    `gamma` is in units of the inverse mean squared distance between rows. `alpha` is the ridge
+    penalty; left unset, it is learnt from the marginal likelihood.
+    """
+
+    defaults = {"gamma": 0.5, "alpha": None, "landmarks": 600}
+    space = {"gamma": Range(0.02, 8.0, log=True)}
+    starts = (Start(7.0),)
+    max_rows = 50_000
+
+    def fit(self, X: Matrix, objective: Objective, context: Context) -> None:
+        rows = np.random.default_rng(context.seed).permutation(X.shape[0])
+        sample = X[rows[:2000]].astype(float)
+        spread = (sample * sample).sum() / sample.shape[0] - np.sum(sample.mean(axis=0) ** 2)
+        self.factor = float(np.sqrt(self.params["gamma"] / (2 * spread + 1e-12)))
+        X = self._scaled(X)
+        self.landmarks = X[np.sort(rows[: self.params["landmarks"]])]
+        features, whitening = nystroem(gaussian, X, self.landmarks)
+        basis, alpha = with_intercept(features), self.params["alpha"]
+        if alpha is None:
+            fit = fit_with_evidence(basis, objective, Prior.single(len(whitening), 2.0), context)
+        else:
+            penalty = np.append(1e-3, np.full(len(whitening), max(alpha, 1e-6)))
+            fit = newton(basis, objective, penalty, tolerance=1e-4, deadline=context.deadline)
+        self.intercept, self.weights = float(fit.coef[0]), whitening @ fit.coef[1:]
+
+    def _scaled(self, X: Matrix) -> Matrix:
+        return (X if sparse.issparse(X) else np.asarray(X)).astype(float) * self.factor
+
+    def predict(self, X: Matrix) -> Floats:
+        return self.intercept + kernel_times(
+            gaussian, self._scaled(X), self.landmarks, self.weights
+        )

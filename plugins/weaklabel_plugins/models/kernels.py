@@ -1,0 +1,57 @@
+"""Kernels between rows and a few landmarks, in blocks: never an n × n matrix on large data."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+
+import numpy as np
+from scipy import linalg, sparse
+
+from weaklabel.arrays import Floats, Matrix
+
+Kernel = Callable[[Floats], Floats]
+_BLOCK_CELLS = 250_000
+
+
+def dense(X: Matrix) -> Floats:
+    return np.asarray(X.toarray() if sparse.issparse(X) else X)
+
+
+def squared_distances(A: Matrix, B: Matrix) -> Floats:
+    squares = dense(A @ B.T)
+    squares *= -2
+    squares += (A * A).sum(axis=1)[:, None]
+    squares += (B * B).sum(axis=1)
+    return np.maximum(squares, 0, out=squares)
+
+
+def gaussian(squares: Floats) -> Floats:
+    return np.exp(-squares, out=squares)
+
+
+def matern(squares: Floats) -> Floats:
+    """Matérn 3/2, with the √3 folded into the length scales."""
+    distance = np.sqrt(squares, out=squares)
+    return np.asarray((1 + distance) * np.exp(-distance))
+
+
+def kernel_times(kernel: Kernel, X: Matrix, landmarks: Matrix, right: Floats) -> Floats:
+    """K(X, landmarks) @ right."""
+    step = max(_BLOCK_CELLS // landmarks.shape[0], 1)
+    blocks = [
+        kernel(squared_distances(X[start : start + step], landmarks)) @ right
+        for start in range(0, X.shape[0], step)
+    ]
+    return np.concatenate(blocks)
+
+
+def nystroem(kernel: Kernel, X: Matrix, landmarks: Matrix) -> tuple[Floats, Floats]:
+    """Features whose inner products approximate the kernel, and are it if every row is a landmark.
+
+    Also returns the matrix that turns their coefficients into weights on the landmarks.
+    """
+    inner = kernel(squared_distances(landmarks.astype(float), landmarks.astype(float)))
+    inner[np.diag_indices_from(inner)] += 1e-6
+    factor = linalg.cholesky(inner, overwrite_a=True, check_finite=False)
+    whitening = linalg.lapack.dtrtri(factor, overwrite_c=True)[0]
+    return kernel_times(kernel, X, landmarks, whitening).astype(np.float32), whitening

@@ -1,0 +1,112 @@
+"""An additive model: a straight line plus a penalised curve for each feature."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from weaklabel import Context, Model, Objective, Range, Start
+from weaklabel.arrays import Floats, Matrix
+from weaklabel.model import Shape
+from weaklabel.newton import Solution
+from weaklabel_plugins.models.evidence import Prior, fit_with_evidence
+from weaklabel_plugins.models.kernels import dense
+from weaklabel_plugins.models.warping import knots_of, soften
+
+MAX_COLUMNS = 500
+_WAVES, _ALL_WAVES = 14, 280
+
+
+@dataclass(frozen=True)
+class AdditiveBasis:
+    """An intercept, each feature itself, and cosine waves over each feature's range.
+
+    The waves fade with their frequency, which makes a ridge penalty one on roughness. They are
+    flat at the ends, so beyond the data only the straight line continues.
+
+    Attributes
+    ----------
+    curves : for each feature with three or more values: its column, its knots, and the waves'
+        heights (knots, waves).
+    """
+
+    columns: int
+    curves: list[tuple[int, Floats, Floats]]
+
+    @classmethod
+    def over(cls, X: Floats, decay: float) -> AdditiveBasis:
+        places = {j: found for j in range(X.shape[1]) if len((found := knots_of(X[:, j]))[0]) > 2}
+        most = int(np.clip(_ALL_WAVES // max(len(places), 1), 2, _WAVES))
+        curves: list[tuple[int, Floats, Floats]] = []
+        for j, (knots, place) in places.items():
+            frequency = np.arange(1, min(most, len(knots) - 1) + 1)
+            heights = np.cos(np.pi * place[:, None] * frequency) * (2 / (1 + frequency)) ** decay
+            curves.append((j, knots, heights))
+        return cls(X.shape[1], curves)
+
+    def expand(self, X: Floats) -> Floats:
+        blocks = [np.ones((len(X), 1), np.float32), soften(X).astype(np.float32)]
+        for j, knots, heights in self.curves:
+            position = np.interp(X[:, j], knots, np.arange(len(knots)))
+            cell = np.minimum(position.astype(int), len(knots) - 2)
+            table, within = heights.astype(np.float32), (position - cell).astype(np.float32)
+            blocks.append(table[cell] + within[:, None] * np.diff(table, axis=0)[cell])
+        return np.hstack(blocks)
+
+    def prior(self, context: Context, shrink: float) -> Prior:
+        """A group for each input column's slopes, and one for each curve."""
+        sources = np.arange(self.columns) if context.sources is None else context.sources
+        lines = Prior(sources, np.zeros(sources.max() + 1, int), np.array([0.3 / self.columns]))
+        sizes = [heights.shape[1] for _, _, heights in self.curves]
+        groups = np.repeat(np.arange(len(sizes)), sizes)
+        waves = Prior(groups, np.zeros(len(sizes), int), np.array([0.1 / self.columns]))
+        both = lines + waves
+        return Prior(both.groups, both.pools, both.variances, shrink)
+
+    def collapse(self, coef: Floats) -> list[tuple[int, Floats, Floats]]:
+        """Each curve's height at its knots, given the basis's coefficients."""
+        ends = 1 + self.columns + np.cumsum([heights.shape[1] for _, _, heights in self.curves])
+        return [
+            (j, knots, heights @ coef[end - heights.shape[1] : end])
+            for (j, knots, heights), end in zip(self.curves, ends, strict=True)
+        ]
+
+
+class Splines(Model):
+    """Each feature's smoothness is learnt from the marginal likelihood.
+
+    `decay` is how fast the waves fade, and `shrink` a factor on the learnt penalties.
+    """
+
+    defaults = {"decay": 1.5, "shrink": 1.0}
+    space = {"decay": Range(0.5, 3.0), "shrink": Range(0.3, 3.0, log=True)}
+    starts = (Start(0.0),)
+    max_rows = 200_000
+    pilot = 2
+
+    @classmethod
+    def applies(cls, shape: Shape) -> bool:
+        return shape.columns <= MAX_COLUMNS and not shape.sparse
+
+    def fit(self, X: Matrix, objective: Objective, context: Context) -> None:
+        self.fit_additive(dense(X), objective, context)
+
+    def fit_additive(
+        self, X: Floats, objective: Objective, context: Context
+    ) -> tuple[AdditiveBasis, Floats, Solution]:
+        additive = AdditiveBasis.over(X, self.params["decay"])
+        basis, prior = additive.expand(X), additive.prior(context, self.params["shrink"])
+        fit = fit_with_evidence(basis, objective, prior, context, "splines")
+        self.keep(additive, fit.coef)
+        return additive, basis, fit
+
+    def keep(self, additive: AdditiveBasis, coef: Floats) -> None:
+        self.line, self.curves = coef[: additive.columns + 1], additive.collapse(coef)
+
+    def predict(self, X: Matrix) -> Floats:
+        X = dense(X)
+        scores: Floats = self.line[0] + soften(X) @ self.line[1:]
+        for j, knots, heights in self.curves:
+            scores += np.interp(X[:, j], knots, heights)
+        return scores

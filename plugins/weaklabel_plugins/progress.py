@@ -1,0 +1,55 @@
+"""The progress bar, drawn through the search's event hooks."""
+
+from __future__ import annotations
+
+import math
+import time
+from typing import TYPE_CHECKING
+from weakref import WeakKeyDictionary
+
+from weaklabel.hookspecs import hookimpl
+
+if TYPE_CHECKING:
+    from rich.progress import Progress
+
+    from weaklabel.search import Search
+    from weaklabel.trainer import Result
+
+_bars: WeakKeyDictionary[Search, Progress] = WeakKeyDictionary()
+
+
+@hookimpl
+def weaklabel_search_start(search: Search) -> None:
+    if not search.options.progress:
+        return
+    from rich.console import Console
+    from rich.progress import BarColumn, Progress, TextColumn, TimeElapsedColumn
+
+    columns = BarColumn(), TimeElapsedColumn(), TextColumn("{task.description}", markup=False)
+    bar = _bars[search] = Progress(*columns, console=Console(stderr=True), refresh_per_second=2)
+    bar.add_task("starting", total=1)
+    bar.start()
+
+
+@hookimpl
+def weaklabel_trial_end(search: Search, result: Result) -> None:
+    if (bar := _bars.get(search)) is None:
+        return
+    if result.error:
+        text = f"Trial {result.number} ({result.setup.model}) failed: {result.error}"
+        bar.console.print(text, markup=False, highlight=False)
+    done = max(
+        len(search.results) / (search.options.trials or math.inf),
+        (time.time() - search.began) / search.options.seconds,
+    )
+    text = f"{len(search.finished)} trials"
+    if best := min(search.finished, key=lambda each: each.loss, default=None):
+        text += f", best {best.setup.model} at a loss of {best.loss:.4f}"
+    bar.update(bar.task_ids[0], completed=done, description=text)
+
+
+@hookimpl
+def weaklabel_search_end(search: Search) -> None:
+    if bar := _bars.pop(search, None):
+        bar.update(bar.task_ids[0], completed=1)
+        bar.stop()

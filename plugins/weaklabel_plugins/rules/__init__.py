@@ -1,0 +1,12 @@
+"""The built-in selection rules."""
+
+from collections.abc import Iterator
+
+from weaklabel.hookspecs import hookimpl
+from weaklabel.records import RuleRecord
+
+
+@hookimpl
+def weaklabel_rules() -> Iterator[RuleRecord]:
+    yield RuleRecord("ensemble", f"{__name__}.ensemble:Ensemble", "a blend of the best trials")
+    yield RuleRecord("best", f"{__name__}.best:Best", "the trial with the least held-out loss")

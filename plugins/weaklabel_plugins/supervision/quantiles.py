@@ -1,0 +1,38 @@
+"""Known quantiles of the target. They give units to scores that have only an order."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import numpy as np
+
+from weaklabel import Forecast, Link, Supervision
+from weaklabel.arrays import Bools
+from weaklabel.scale import Scale
+from weaklabel.tables import Table
+from weaklabel.transforms import Curve
+from weaklabel_plugins.supervision.quantile_curve import quantile_curve
+from weaklabel_plugins.supervision.quantile_forms import read_quantiles
+
+
+class Quantiles(Supervision):
+    """Quantiles over the table's rows, applied by calibration after the fit."""
+
+    def __init__(self, table: Table, quantiles: Any) -> None:
+        self.levels, self.values = read_quantiles(quantiles)
+        self.floors = self.ceilings = self.values
+
+    def term(self, link: Link) -> None:
+        return None
+
+    def describe(self) -> dict[str, Any]:
+        return {"levels": self.levels.tolist(), "values": self.values.tolist()}
+
+    def score(self, forecast: Forecast, rows: Bools) -> dict[str, float]:
+        chosen = np.flatnonzero(rows)
+        own = forecast.take(chosen[:: len(chosen) // 20_000 + 1])
+        implied = own.marginal(forecast.link.transform.forward(self.values))
+        return {"quantile_gap": float(np.abs(implied - self.levels).max())}
+
+    def calibrate(self, forecast: Forecast, scale: Scale) -> Curve:
+        return quantile_curve(forecast, self.levels, self.values, scale)

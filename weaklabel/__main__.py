@@ -1,0 +1,5 @@
+"""`python -m weaklabel`."""
+
+from weaklabel.cli import main
+
+main()

@@ -1,0 +1,45 @@
+"""`weaklabel predict` and `weaklabel evaluate`."""
+
+from __future__ import annotations
+
+import json
+import sys
+from pathlib import Path
+from typing import Any
+
+import click
+
+from weaklabel.cli.base import Invocation, PluggedCommand
+from weaklabel.errors import InputError
+
+
+@click.command(cls=PluggedCommand)
+@click.argument("model", metavar="RUN_OR_MODEL", type=Path)
+@click.argument("data", type=Path)
+@click.option("--coverage", default=0.9, show_default=True, help="The share that a band holds.")
+@click.option("--out", type=Path, metavar="FILE", help="Default: print the CSV.")
+@click.pass_obj
+def predict(call: Invocation, model: Path, data: Path, coverage: float, out: Path | None) -> None:
+    """Predict each row of DATA, with a band."""
+    from weaklabel.model_file import MODEL_FILE, read_model
+    from weaklabel.tables import write_csv
+
+    if out and out.resolve() in [path.resolve() for path in (data, model, model / MODEL_FILE)]:
+        raise InputError(f"--out {out} would overwrite an input. Choose another file")
+    write_csv(read_model(model, call.registry).predict_frame(data, coverage), out or sys.stdout)
+
+
+@click.command(cls=PluggedCommand, kinds=("supervision",))
+@click.argument("model", metavar="RUN_OR_MODEL", type=Path)
+@click.argument("data")
+@click.option("--id", metavar="COL", help="Names the rows. Default: as in training.")
+@click.option("--weight", metavar="COL", help="Row weights for the loss.")
+@click.option("--json", "as_json", is_flag=True, help="Print JSON.")
+@click.pass_obj
+def evaluate(call: Invocation, /, model: Path, data: str, as_json: bool, **labels: Any) -> None:
+    """Score a model on new labels, weak or exact."""
+    from weaklabel.model_file import read_model
+
+    scores = read_model(model, call.registry).evaluate(data, **labels)
+    lines = (f"{name:<20}{value:.6g}" for name, value in scores.items())
+    click.echo(json.dumps(scores, indent=2) if as_json else "\n".join(lines))

@@ -1,0 +1,53 @@
+"""A linear model's coefficients, in the units of the user's columns."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+import numpy as np
+import pandas as pd
+
+from weaklabel.transforms import Power
+
+if TYPE_CHECKING:
+    from weaklabel.predictor import Predictor
+
+
+def coefficient_table(predictor: Predictor) -> pd.DataFrame | None:
+    """The intercept, the slopes and log σ, on the scale of the transformed target.
+
+    That scale is y for the identity, log y for the log, and (yᵖ − 1)/p for a power p. Without
+    labels in real units there is no such scale, and coefficients are in latent s.d.s.
+    """
+    members, features = predictor.blend.members, predictor.features
+    if len(members) != 1 or (found := members[0].model.coefficients()) is None:
+        return None
+    (coef, covariance), transform = found, members[0].link.transform
+    shift, factor = 0.0, 1.0
+    if isinstance(transform, Power) and predictor.summary["scaled"]:
+        shift, factor = _units(transform)
+    slopes = factor / features.spread
+    intercept = np.append(factor, -slopes * features.centre)  # as a function of `coef`
+    values = np.append(shift + intercept @ coef, slopes * coef[1:])
+    errors = np.full(len(values), np.nan)
+    if covariance is not None:
+        block = covariance[: len(coef), : len(coef)]
+        errors = np.sqrt(np.append(intercept @ block @ intercept, slopes**2 * np.diag(block)[1:]))
+    table = pd.DataFrame(
+        {"coefficient": values, "std_error": errors}, ["intercept", *features.names]
+    )
+    if (sigma := members[0].model.sigma) and covariance is not None and len(covariance) > len(coef):
+        table.loc["log(sigma)"] = np.log(factor * sigma), np.sqrt(covariance[-1, -1])
+    return table
+
+
+def _units(transform: Power) -> tuple[float, float]:
+    """The shift and factor that undo a transform's standardisation."""
+    power, unit = transform.power, transform.unit
+    if power == 1:
+        shift, factor = transform.origin, unit
+    elif transform.signed:
+        shift, factor = 0.0, 1.0
+    else:
+        shift, factor = ((unit**power - 1) / power if power else np.log(unit)), unit**power
+    return shift + factor * transform.centre, factor * transform.spread

@@ -1,0 +1,55 @@
+"""Reads the parameters that the user fixes, such as `--set linear.alpha=0`."""
+
+from __future__ import annotations
+
+import json
+import re
+from collections.abc import Mapping
+from typing import Any
+
+from weaklabel.errors import InputError
+from weaklabel.model import Range
+from weaklabel.registry import did_you_mean
+
+
+def read_params(given: Mapping[str, Any], owners: Mapping[str, Any]) -> dict[str, Any]:
+    """Check names against the `defaults` of the models and label types in use, and read text.
+
+    Text such as "0.001..10" becomes a `Range` to search.
+    """
+    known = {
+        f"{owner}.{name}": (default, kind.space.get(name))
+        for owner, kind in owners.items()
+        for name, default in kind.defaults.items()
+    }
+    params = {}
+    for name, value in given.items():
+        if name not in known:
+            raise InputError(
+                f'"{name}" is not a parameter of the models and labels in use. '
+                f"{did_you_mean(name, known)}"
+            )
+        params[name] = _read(name, value, *known[name])
+    return params
+
+
+def _read(name: str, value: Any, default: Any, space: Any) -> Any:
+    if isinstance(value, str) and not isinstance(default, str):
+        try:
+            ends = [
+                json.loads(re.sub(r"^\.", "0.", end.strip().lower())) for end in value.split("..")
+            ]
+        except ValueError:
+            wanted = "true or false" if isinstance(default, bool) else "a number"
+            raise InputError(f'{name} must be {wanted}, not "{value}"') from None
+        value = (
+            ends[0] if len(ends) == 1 else Range(ends[0], ends[-1], ends[-1] >= 10 * ends[0] > 0)
+        )
+    if isinstance(value, Range):
+        if not value.low < value.high:
+            raise InputError(f"the range of {name} must rise, such as 0.001..10")
+    elif isinstance(space, tuple) and isinstance(default, str) and value not in (default, *space):
+        raise InputError(f'{name} cannot be "{value}". {did_you_mean(str(value), space)}')
+    elif isinstance(space, Range) and value is not None and space.low >= 0 and not value >= 0:
+        raise InputError(f"{name} cannot be negative; got {value}")
+    return value

@@ -1,0 +1,111 @@
+"""`train`: one model with given parameters, and no search."""
+
+from __future__ import annotations
+
+import os
+import time
+from collections.abc import Iterable, Mapping
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from weaklabel.blend import Blend, Member
+from weaklabel.calibration import Readout, apply_marginals
+from weaklabel.dataset import Dataset, read_dataset
+from weaklabel.errors import InputError
+from weaklabel.model import Context, Model
+from weaklabel.options import SearchOptions
+from weaklabel.params import read_params
+from weaklabel.predictor import Predictor
+from weaklabel.problem import Problem
+from weaklabel.registry import Registry
+from weaklabel.summary import summarise
+from weaklabel.trainer import centred_scores
+from weaklabel.training import Training
+
+_CROSS_VALIDATION_ROWS = 1000
+
+
+def train(
+    data: Any,
+    *,
+    model: str = "linear",
+    params: Mapping[str, Any] | None = None,
+    noise: str = "normal",
+    transform: str | float = "identity",
+    sigma: float | None = None,
+    seed: int = 0,
+    device: str = "cpu",
+    plugins: Iterable[Any] = (),
+    **keywords: Any,
+) -> Predictor:
+    """Fit one model, with no search.
+
+    A model that cannot learn σ from its own fit is also trained with rows held out, which gives
+    σ and stops the training.
+
+    Parameters
+    ----------
+    data, keywords : the features, labels and columns, as for `autotune`.
+    model, params : the model's name, and its parameters. Those of a label type are named
+        `<label type>.<name>`.
+    noise, transform : the link.
+    sigma : a fixed noise scale, in s.d.s of the transformed labels. No rows are then held out.
+    """
+    began, registry = time.time(), Registry(plugins)
+    kind = registry.find("model", model).load()
+    params = {k if "." in k else f"{model}.{k}": v for k, v in (params or {}).items()}
+    options = SearchOptions(None, 1, seed, [model], "best", params, noise, device=device)
+    if sigma is not None and not sigma > 0:
+        raise InputError(f"sigma must be above 0; got {sigma}")
+    dataset = read_dataset(data, registry, {**keywords, "transform": transform})
+    problem = dataset.problem(seed, _CROSS_VALIDATION_ROWS)
+    owners = {name: type(labels) for name, labels in problem.labels.items()}
+    params = read_params(params, {**owners, model: kind})
+    threads = os.cpu_count() or 1
+    own = {k.removeprefix(f"{model}."): v for k, v in params.items() if k.startswith(f"{model}.")}
+    if not problem.shape.columns and not kind.learns_sigma:
+        model, own = "constant", {}
+        kind = registry.find("model", model).load()
+    if len(own) == len(params) and (sigma or kind.learns_sigma):
+        context = Context(seed, threads=threads, device=device, steps=problem.steps)
+        context.sources = problem.sources
+        if found := _fit_once(
+            dataset, problem, registry, model, kind(**own), context, noise, sigma
+        ):
+            return found
+
+    from weaklabel.tuning import search
+    from weaklabel.workers import Inline
+
+    defaults = {f"{model}.{name}": value for name, value in kind.defaults.items()}
+    options = SearchOptions(None, 1, seed, [model], "best", defaults | params, noise, device=device)
+    return search(dataset, problem, registry, options, Inline(threads), began)
+
+
+def _fit_once(
+    dataset: Dataset,
+    problem: Problem,
+    registry: Registry,
+    name: str,
+    model: Model,
+    context: Context,
+    noise: str,
+    sigma: float | None,
+) -> Predictor | None:
+    """Fit to every row. None if that leaves σ unknown."""
+    scale = problem.scale
+    link = scale.link(1.0 if scale.power is None else scale.power, noise)
+    objective = problem.objective(link, sigma or 1.0)
+    model.fit(problem.X, replace(objective, scaled=scale.scaled and not sigma), context)
+    if not (sigma := sigma or model.sigma):
+        return None
+    rows = np.arange(objective.size)
+    scores, offset = centred_scores(model, problem.X, rows, scale.levelled)
+    readout = apply_marginals(problem, Readout.plain(link, sigma), scores)
+    blend = Blend([Member(name, model, 1.0, offset, link, np.array([[0.0, 1.0], [0.0, 1.0]]))])
+    training = Training(dataset.table, problem, readout.forecast(scores), np.zeros(len(rows), bool))
+    summary = {"rule": None, "trials": 1, **summarise(dataset, training, blend, link)}
+    summary["log_likelihood"] = -objective.evaluate(scores, sigma).loss
+    return Predictor(dataset.features, blend, readout, registry, summary, training=training)

@@ -1,0 +1,69 @@
+"""The facts in `summary.json`."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import numpy as np
+
+from weaklabel.blend import Blend
+from weaklabel.dataset import Dataset
+from weaklabel.evaluation import measures
+from weaklabel.forecast import Forecast
+from weaklabel.link import Link
+from weaklabel.scale import POWERS, Scale
+from weaklabel.training import Training
+from weaklabel.transforms import Power
+
+_SAMPLE = 20_000
+
+
+def summarise(dataset: Dataset, training: Training, blend: Blend, link: Link) -> dict[str, Any]:
+    """What was fitted, and how good it is. `link` is the blend's, before calibration."""
+    problem, forecast = training.problem, training.forecast
+    size, weights = len(forecast), dataset.weights
+    # With one held-out set, the other rows' scores are in-sample and spread too widely.
+    rows = np.flatnonzero(problem.folds.part >= 0)
+    rows = rows[:: len(rows) // _SAMPLE + 1]
+    sample, share = forecast.take(rows), None if weights is None else weights[rows]
+    mean, variance = sample.mean(), sample.variance()
+    error = variance if sample.point is None else variance + (mean - sample.point) ** 2
+    spread = variance + (mean - np.average(mean, weights=share)) ** 2
+    power = link.transform.power if isinstance(link.transform, Power) else None
+    names = {value: name for name, value in POWERS.items()}
+    caveats = _caveats(sample, problem.scale)
+    held = training.unseen.any()
+    return {
+        "model": blend.members[0].name if len(blend.members) == 1 else "ensemble",
+        "estimated_rmse": float(np.sqrt(np.average(error, weights=share))),
+        "baseline_rmse": float(np.sqrt(np.average(spread, weights=share))),
+        "extrapolated": bool(caveats),
+        "heldout": measures(problem.labels, forecast, training.unseen, weights) if held else {},
+        "rows": size,
+        "id": dataset.table.id_name,
+        "features": dataset.features.inputs,
+        "labels": {name: labels.describe() for name, labels in problem.labels.items()},
+        "scaled": problem.scale.scaled,
+        "transform": names.get(power or 0.0, f"power {power}")
+        if problem.scale.scaled
+        else "quantiles",
+        "noise": forecast.link.noise,
+        "notes": [*dataset.notes, *caveats],
+    }
+
+
+def _caveats(forecast: Forecast, scale: Scale) -> list[str]:
+    """Say where much of the forecast lies beyond every value that a label mentions."""
+    caveats = []
+    for side, value, bound in zip(
+        ("below", "above"), scale.values[[0, -1]], scale.bounds, strict=True
+    ):
+        below = float(forecast.cdf(np.full(len(forecast), value)).mean())
+        share = below if side == "below" else 1 - below
+        if share > 0.05 and value != bound:
+            caveats.append(
+                f"About {share:.0%} of the values lie {side} {value:.6g}, beyond every label. "
+                "Predictions there, and the estimated RMSE, rest on extrapolation that the "
+                "labels cannot check."
+            )
+    return caveats

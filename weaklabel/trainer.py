@@ -1,0 +1,179 @@
+"""Trains one model on one fold. This is all that a worker runs."""
+
+from __future__ import annotations
+
+import math
+import time
+from collections.abc import Hashable, Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+
+from weaklabel.arrays import Floats, Ints, Matrix, State
+from weaklabel.link import Link
+from weaklabel.model import Context, Model
+from weaklabel.objective import Objective
+from weaklabel.problem import Problem
+from weaklabel.records import Record
+
+#: The "fold" that trains on every row.
+ALL_ROWS = -1
+_VALIDATION_ROWS = 20_000
+
+
+@dataclass(frozen=True)
+class Setup:
+    """What one trial trains. `params` are named `<model or label type>.<parameter>`."""
+
+    model: str
+    params: Mapping[str, Any]
+    power: float
+    noise: str
+    sigma: float
+    seed: int
+
+    @property
+    def model_params(self) -> dict[str, Any]:
+        prefix = f"{self.model}."
+        return {k.removeprefix(prefix): v for k, v in self.params.items() if k.startswith(prefix)}
+
+
+@dataclass(frozen=True)
+class Job:
+    """One fit. It stops after `seconds`, or at the `deadline` if that comes first."""
+
+    record: Record
+    setup: Setup
+    fold: int
+    memo: Mapping[str, Any] = field(default_factory=dict)
+    seconds: float = math.inf
+    deadline: float = math.inf
+    device: str = "cpu"
+    threads: int = 1
+
+
+@dataclass(frozen=True)
+class Fit:
+    """What a job returns.
+
+    Attributes
+    ----------
+    scores : for the fold's held-out rows; for every row where there is only one fold.
+    state : the model, from the first fold and from the fit on all rows.
+    offset : what to subtract from that model's scores.
+    late : whether the fit was cut short.
+    """
+
+    scores: Floats
+    link: Link
+    state: State | None
+    offset: float
+    memo: Mapping[str, Any]
+    seconds: float
+    late: bool
+
+
+@dataclass
+class Result:
+    """A trial that has ended.
+
+    Attributes
+    ----------
+    number : its number in the Optuna study.
+    status : "finished", "pruned" or "failed". `error` holds the cause of a failure.
+    loss : the held-out negative log-likelihood per label, after rescaling the scores.
+    losses : the same without each part of the folds, which keeps selection honest.
+    scores : array (rows,) on the latent scale of `link`; out-of-fold for held-out rows.
+    """
+
+    number: int
+    setup: Setup
+    status: str = "finished"
+    error: str = ""
+    seconds: float = 0.0
+    loss: float = math.nan
+    losses: Floats = field(default_factory=lambda: np.empty(0))
+    scores: Floats = field(default_factory=lambda: np.empty(0))
+    link: Link = field(default_factory=Link)
+    state: State = field(default_factory=dict)
+    offset: float = 0.0
+
+
+class Trainer:
+    """Runs jobs on one problem, and keeps what models cache for each fold."""
+
+    def __init__(self, problem: Problem) -> None:
+        self.problem = problem
+        self._caches: dict[Hashable, dict[Hashable, Any]] = {}
+
+    def run(self, job: Job) -> Fit:
+        kind = job.record.load()
+        began, problem, setup = time.time(), self.problem, job.setup
+        folds, X = problem.folds, problem.X
+        likelihood = problem.objective(problem.scale.link(setup.power, setup.noise), setup.sigma)
+        objective = problem.regularised(likelihood, setup.params)
+        rows, training = self._training(objective, job.fold, kind.max_rows)
+        context = Context(
+            seed=setup.seed + job.fold + 1,
+            deadline=min(began + job.seconds, job.deadline),
+            memo=dict(job.memo),
+            threads=job.threads,
+            device=job.device,
+            steps=problem.steps,
+            sources=problem.sources,
+            cache=self._cache(job.fold, len(rows)),
+        )
+        if job.fold == 0:
+            context.validation = self._validation(objective)
+        model = kind(**setup.model_params)
+        model.fit(_rows(X, rows), training, context)
+        late = context.expired
+        held = folds.held(job.fold) if folds.count > 1 else np.arange(X.shape[0])
+        if job.fold == ALL_ROWS and folds.count > 1:
+            held = held[:0]
+        scores, offset = centred_scores(model, X, held, objective.levelled)
+        state = model.state() if job.fold in (0, ALL_ROWS) else None
+        return Fit(scores, objective.link, state, offset, context.memo, time.time() - began, late)
+
+    def _training(self, whole: Objective, fold: int, limit: int | None) -> tuple[Ints, Objective]:
+        rows = np.arange(whole.size) if fold == ALL_ROWS else self.problem.folds.training(fold)
+        objective = whole if fold == ALL_ROWS else whole.take(rows)
+        kept, objective = objective.thin(limit or whole.size, np.random.default_rng(0))
+        return rows[kept], objective
+
+    def _validation(self, whole: Objective) -> tuple[Matrix, Objective] | None:
+        rows = np.flatnonzero(self.problem.folds.part == 0)
+        kept, objective = whole.take(rows).thin(_VALIDATION_ROWS, np.random.default_rng(0))
+        return (self.problem.X[rows[kept]], objective) if objective.count else None
+
+    def _cache(self, fold: int, rows: int) -> dict[Hashable, Any]:
+        if rows > 50_000 and (fold, rows) not in self._caches:
+            self._caches.clear()  # on large data, memory matters more
+        return self._caches.setdefault((fold, rows), {})
+
+
+def _rows(X: Matrix, rows: Ints) -> Matrix:
+    return X if len(rows) == X.shape[0] else X[rows]
+
+
+def centred_scores(model: Model, X: Matrix, rows: Ints, levelled: bool) -> tuple[Floats, float]:
+    """A model's scores for these rows, less an offset, and that offset.
+
+    Pairs alone leave each fold's model an arbitrary level. It is taken over all rows, because
+    centring on the held-out ones would erase real differences between folds.
+    """
+    if levelled:
+        return (checked_scores(model, _rows(X, rows)) if len(rows) else np.empty(0)), 0.0
+    scores = checked_scores(model, X)
+    offset = float(scores.mean())
+    return scores[rows] - offset, offset
+
+
+def checked_scores(model: Model, X: Matrix) -> Floats:
+    scores = np.asarray(model.predict(X), float)
+    if scores.shape != (X.shape[0],):
+        raise ValueError(f"predict gave an array of shape {scores.shape} for {X.shape[0]} rows")
+    if not np.isfinite(scores).all():
+        raise ValueError("predict gave NaN or infinite scores")
+    return scores
