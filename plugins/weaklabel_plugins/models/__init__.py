@@ -20,3 +20,14 @@ def weaklabel_models() -> Iterator[ModelRecord]:
         "xgboost", f"{__name__}.trees:XGBoost", "boosted trees", requires=("xgboost",)
     )
     yield ModelRecord("networks", f"{__name__}.networks:Networks", "an ensemble of small networks")
+    yield ModelRecord(
+        "em", f"{__name__}.em_ridge:KernelEM", "ridge on a Gaussian basis, by EM", default=False
+    )
+    for name, target, summary in (
+        ("mlp", "mlp:MLP", "a multilayer perceptron"),
+        ("lstm", "lstm:LSTM", "an LSTM over each row's window"),
+    ):
+        install = 'pip install ".[torch]"'
+        yield ModelRecord(
+            name, f"{__name__}.{target}", summary, requires=("torch",), install=install
+        )

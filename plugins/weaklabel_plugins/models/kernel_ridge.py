@@ -26,12 +26,7 @@ class KernelRidge(Model):
     max_rows = 50_000
 
     def fit(self, X: Matrix, objective: Objective, context: Context) -> None:
-        rows = np.random.default_rng(context.seed).permutation(X.shape[0])
-        sample = X[rows[:2000]].astype(float)
-        spread = (sample * sample).sum() / sample.shape[0] - np.sum(sample.mean(axis=0) ** 2)
-        self.factor = float(np.sqrt(self.params["gamma"] / (2 * spread + 1e-12)))
-        X = self._scaled(X)
-        self.landmarks = X[np.sort(rows[: self.params["landmarks"]])]
+        X = self._place_landmarks(X, context.seed)
         features, whitening = nystroem(gaussian, X, self.landmarks)
         basis, alpha = with_intercept(features), self.params["alpha"]
         if alpha is None:
@@ -40,6 +35,16 @@ class KernelRidge(Model):
             penalty = np.append(1e-3, np.full(len(whitening), max(alpha, 1e-6)))
             fit = newton(basis, objective, penalty, tolerance=1e-4, deadline=context.deadline)
         self.intercept, self.weights = float(fit.coef[0]), whitening @ fit.coef[1:]
+
+    def _place_landmarks(self, X: Matrix, seed: int) -> Matrix:
+        """Set the kernel's width and its centres. Returns the features in units of that width."""
+        rows = np.random.default_rng(seed).permutation(X.shape[0])
+        sample = X[rows[:2000]].astype(float)
+        spread = (sample * sample).sum() / sample.shape[0] - np.sum(sample.mean(axis=0) ** 2)
+        self.factor = float(np.sqrt(self.params["gamma"] / (2 * spread + 1e-12)))
+        X = self._scaled(X)
+        self.landmarks = X[np.sort(rows[: self.params["landmarks"]])]
+        return X
 
     def _scaled(self, X: Matrix) -> Matrix:
         return (X if sparse.issparse(X) else np.asarray(X)).astype(float) * self.factor
