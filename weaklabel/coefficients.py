@@ -10,19 +10,25 @@ import pandas as pd
 from weaklabel.transforms import Power
 
 if TYPE_CHECKING:
+    from weaklabel.blend import Member
     from weaklabel.predictor import Predictor
 
 
-def coefficient_table(predictor: Predictor) -> pd.DataFrame | None:
+def linear_members(predictor: Predictor) -> list[Member]:
+    """The members that have coefficients, the one with the most weight first."""
+    linear = [each for each in predictor.blend.members if each.model.coefficients() is not None]
+    return sorted(linear, key=lambda member: -member.weight)
+
+
+def coefficient_table(predictor: Predictor, member: Member) -> pd.DataFrame:
     """The intercept, the slopes and log σ, on the scale of the transformed target.
 
     That scale is y for the identity, log y for the log, and (yᵖ − 1)/p for a power p. Without
     labels in real units there is no such scale, and coefficients are in latent s.d.s.
     """
-    members, features = predictor.blend.members, predictor.features
-    if len(members) != 1 or (found := members[0].model.coefficients()) is None:
-        return None
-    (coef, covariance), transform = found, members[0].link.transform
+    features, found = predictor.features, member.model.coefficients()
+    assert found is not None
+    (coef, covariance), transform = found, member.link.transform
     shift, factor = 0.0, 1.0
     if isinstance(transform, Power) and predictor.summary["scaled"]:
         shift, factor = _units(transform)
@@ -36,8 +42,9 @@ def coefficient_table(predictor: Predictor) -> pd.DataFrame | None:
     table = pd.DataFrame(
         {"coefficient": values, "std_error": errors}, ["intercept", *features.names]
     )
-    if (sigma := members[0].model.sigma) and covariance is not None and len(covariance) > len(coef):
-        table.loc["log(sigma)"] = np.log(factor * sigma), np.sqrt(covariance[-1, -1])
+    if (sigma := member.model.sigma) and covariance is not None and len(covariance) > len(coef):
+        last = [[np.log(factor * sigma), np.sqrt(covariance[-1, -1])]]
+        return pd.concat([table, pd.DataFrame(last, ["log(sigma)"], table.columns)])
     return table
 
 

@@ -6,6 +6,7 @@ import json
 from pathlib import Path
 
 from weaklabel.archive import replacing
+from weaklabel.beliefs import Beliefs
 from weaklabel.predictor import Predictor
 from weaklabel.tables import write_csv
 
@@ -16,3 +17,6 @@ def write_outputs(folder: Path, predictor: Predictor) -> None:
         path.write_text(json.dumps(predictor.summary, indent=2) + "\n", "utf-8")
     write_csv(predictor.leaderboard, folder / "leaderboard.csv")
     write_csv(predictor.estimates, folder / "estimates.csv")
+    if predictor.training is not None:
+        Beliefs.of(predictor.training).save(folder)
+    predictor.report(folder / "report.html")

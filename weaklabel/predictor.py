@@ -24,6 +24,7 @@ from weaklabel.tables import Table, as_table
 if TYPE_CHECKING:
     import optuna
 
+    from weaklabel.report import Report
     from weaklabel.training import Training
 
 
@@ -53,6 +54,9 @@ class Predictor:
     def __repr__(self) -> str:
         rmse = self.summary["estimated_rmse"]
         return f"<weaklabel.Predictor: {self.summary['model']}, estimated RMSE {rmse:.4g}>"
+
+    def _repr_html_(self) -> str:
+        return self.report().card()
 
     def forecast(self, data: Any) -> Forecast:
         """The predictive distribution of each row."""
@@ -88,9 +92,24 @@ class Predictor:
 
     def evaluate(self, data: Any, **labels: Any) -> dict[str, Any]:
         """Score the model on new labels, weak or exact, given with the keywords of `autotune`."""
-        from weaklabel.evaluation import evaluate
+        from weaklabel.evaluation import score_table
 
-        return evaluate(self, data, labels)
+        return score_table(self, data, labels)[0]
+
+    def suggest(self, n: int = 100) -> pd.DataFrame:
+        """The `n` comparisons most worth asking for next: `left`, `right` and a blank `result`."""
+        from weaklabel.suggestion import suggest
+
+        return suggest(self, n)
+
+    def report(self, path: str | PathLike[str] | None = None) -> Report:
+        """What was learnt and how far to trust it. Given a `path`, the page is saved there too."""
+        from weaklabel.report import Report
+
+        report = Report(self)
+        if path is not None:
+            report.save(path)
+        return report
 
     @property
     def leaderboard(self) -> pd.DataFrame:
@@ -106,10 +125,15 @@ class Predictor:
 
     @property
     def coefficients(self) -> pd.DataFrame | None:
-        """For a single linear model, its coefficients and standard errors; otherwise None."""
-        from weaklabel.coefficients import coefficient_table
+        """Coefficients and standard errors, or None unless the model is linear.
 
-        return coefficient_table(self)
+        In a blend of linear fits, they are those of the fit with the most weight.
+        """
+        from weaklabel.coefficients import coefficient_table, linear_members
+
+        linear = linear_members(self)
+        whole = len(linear) == len(self.blend.members)
+        return coefficient_table(self, linear[0]) if whole else None
 
     def save(self, path: str | PathLike[str]) -> None:
         """Write a model file. An existing file is replaced only once the new one is whole."""

@@ -9,14 +9,16 @@ from collections.abc import Sequence
 import click
 
 from weaklabel.cli.base import Invocation, plugin_files
+from weaklabel.cli.explain import inspect, suggest
 from weaklabel.cli.fit import fit
+from weaklabel.cli.new_plugin import new_plugin
 from weaklabel.cli.plugins import plugins
 from weaklabel.cli.use import evaluate, predict
 from weaklabel.errors import InputError, WeakLabelError
 from weaklabel.registry import Registry
 
 
-@click.group(commands=[fit, predict, evaluate, plugins])
+@click.group(commands=[fit, predict, evaluate, inspect, suggest, plugins, new_plugin])
 @click.version_option(package_name="weaklabel")
 def cli() -> None:
     """Learn to predict a number when nobody recorded the number."""

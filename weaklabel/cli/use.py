@@ -9,7 +9,7 @@ from typing import Any
 
 import click
 
-from weaklabel.cli.base import Invocation, PluggedCommand
+from weaklabel.cli.base import Invocation, PluggedCommand, note
 from weaklabel.errors import InputError
 
 
@@ -22,11 +22,15 @@ from weaklabel.errors import InputError
 def predict(call: Invocation, model: Path, data: Path, coverage: float, out: Path | None) -> None:
     """Predict each row of DATA, with a band."""
     from weaklabel.model_file import MODEL_FILE, read_model
-    from weaklabel.tables import write_csv
+    from weaklabel.tables import as_table, write_csv
 
     if out and out.resolve() in [path.resolve() for path in (data, model, model / MODEL_FILE)]:
         raise InputError(f"--out {out} would overwrite an input. Choose another file")
-    write_csv(read_model(model, call.registry).predict_frame(data, coverage), out or sys.stdout)
+    predictor, table = read_model(model, call.registry), as_table(data)
+    predictions = predictor.predict_frame(table, coverage)
+    for text in table.notes:
+        note(f"Note: {text}")
+    write_csv(predictions, out or sys.stdout)
 
 
 @click.command(cls=PluggedCommand, kinds=("supervision",))
@@ -38,8 +42,11 @@ def predict(call: Invocation, model: Path, data: Path, coverage: float, out: Pat
 @click.pass_obj
 def evaluate(call: Invocation, /, model: Path, data: str, as_json: bool, **labels: Any) -> None:
     """Score a model on new labels, weak or exact."""
+    from weaklabel.evaluation import score_table
     from weaklabel.model_file import read_model
 
-    scores = read_model(model, call.registry).evaluate(data, **labels)
-    lines = (f"{name:<20}{value:.6g}" for name, value in scores.items())
+    scores, notes = score_table(read_model(model, call.registry), data, labels)
+    for text in notes:
+        note(f"Note: {text}")
+    lines = (f"{name:<19} {value:.7g}" for name, value in scores.items())
     click.echo(json.dumps(scores, indent=2) if as_json else "\n".join(lines))

@@ -1,0 +1,155 @@
+"""The plain words at the head of the report."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from typing import Any, NamedTuple
+
+import pandas as pd
+
+from weaklabel.report.charts import percent
+from weaklabel.wording import islands, islands_sentence, known_quantiles, number, title
+
+#: For the built-in measures: what each means, and whether it is a share.
+_MEASURES = {
+    "rmse": ("Error on exact values (RMSE)", False),
+    "mae": ("Mean absolute error on exact values", False),
+    "coverage_90": ("Exact values inside the 90% band", True),
+    "median_inside": ("Ranges that hold the predicted median", True),
+    "pair_accuracy": ("Comparisons called correctly", True),
+    "quantile_gap": ("Largest miss of a known quantile’s level", True),
+    "loss": ("Loss (negative log-likelihood per label)", False),
+    "impossible": ("Labels that were given no chance", False),
+}
+_NOUNS = {
+    "exact": "exact value",
+    "between": "range",
+    "at_least": "lower bound",
+    "at_most": "upper bound",
+    "pairs": "comparison",
+}
+_FEW_ROWS = 100
+
+
+class Finding(NamedTuple):
+    """One reason to trust the model (`good`), or to take `care`."""
+
+    tone: str
+    text: str
+
+
+def learnt(summary: Mapping[str, Any]) -> str:
+    """What was learnt from which labels."""
+    sources = []
+    for name, facts in summary["labels"].items():
+        own = [_count(facts[key], noun) for key, noun in _NOUNS.items() if _is_count(facts, key)]
+        if quantiles := known_quantiles(facts):
+            own.append(_count(len(quantiles), "known quantile"))
+        sources += own or [f"labels of the type “{name}”"]
+    listed = " and ".join(filter(None, [", ".join(sources[:-1]), sources[-1]]))
+    rows, columns = _count(summary["rows"], "row"), len(summary["features"])
+    if not columns:
+        return f"This model learnt how a number is spread over {rows} from {listed}."
+    return (
+        f"This model predicts a number from {_count(columns, 'column')}. "
+        f"It learnt from {listed} about {rows}."
+    )
+
+
+def gain(summary: Mapping[str, Any]) -> float:
+    """The share of the no-feature error that the model removes."""
+    return float(1 - summary["estimated_rmse"] / (summary["baseline_rmse"] or 1))
+
+
+def quality(summary: Mapping[str, Any]) -> str:
+    """How good it is against a baseline with no features."""
+    error, baseline = number(summary["estimated_rmse"]), number(summary["baseline_rmse"])
+    if not summary["features"]:
+        return (
+            f"With no features, every new row gets the same prediction, off by about {error}. "
+            "The result to use is each row’s own estimate, given its labels."
+        )
+    start = f"For a new row, expect to be off by about {error}. Guessing the average for every row "
+    if gain(summary) < 0.02:
+        return f"{start}would be off by {baseline}, so the model is no real improvement on it."
+    return (
+        f"{start}would be off by {baseline}, so the features remove "
+        f"{percent(gain(summary))} of the error."
+    )
+
+
+def findings(summary: Mapping[str, Any], calibration: Mapping[str, pd.DataFrame]) -> list[Finding]:
+    """How far to trust it."""
+    found = [_evidence(summary), *(_calibrated(*each) for each in calibration.items())]
+    if summary["extrapolated"]:
+        text = "A good part of the values lie beyond every label, where the model can only assume."
+        found.append(Finding("care", text))
+    if count := islands(summary["labels"]):
+        found.append(Finding("good" if count == 1 else "care", islands_sentence(count)))
+    if summary["rows"] < _FEW_ROWS:
+        found.append(Finding("care", "With so few rows, every figure on this page is rough."))
+    if summary.get("interrupted"):
+        found.append(Finding("care", "The search was interrupted. This is the best model so far."))
+    text = "All of this holds only for rows like those that the model learnt from."
+    return [*found, Finding("note", text)]
+
+
+def measures(summary: Mapping[str, Any], baseline: Mapping[str, float]) -> list[list[str]]:
+    """Each held-out measure's meaning, with its value for the model and with no features."""
+    rows = []
+    for name, value in summary["heldout"].items():
+        meaning, share = _MEASURES.get(name, (title(name), False))
+        write = "{:.1%}".format if share else number
+        rows.append([meaning, write(value), write(baseline[name]) if name in baseline else "–"])
+    return sorted(rows, key=lambda row: row[2] == "–")
+
+
+def _evidence(summary: Mapping[str, Any]) -> Finding:
+    held, facts = summary["heldout"], summary["labels"].values()
+    if not held:
+        return Finding(
+            "care",
+            "No rows were held out, so the error above comes from the rows that trained the "
+            "model, and may be too low.",
+        )
+    weak = [key for each in facts for key in _NOUNS if key != "exact" and _is_count(each, key)]
+    if "rmse" not in held:
+        return Finding(
+            "care",
+            "The error above is estimated, not measured: no true value was there to check it on. "
+            "It follows from how well the model foretold labels that it had not seen, and it runs "
+            "low if the target has more extreme values than the labels reveal.",
+        )
+    text = f"On exact values that the model had not seen, the error was {number(held['rmse'])}."
+    if weak:
+        text += " Rows with exact values may not be typical, so the estimate above covers all rows."
+    alike = 2 / 3 < held["rmse"] / (summary["estimated_rmse"] or 1) < 1.25
+    return Finding("good" if alike else "care", text)
+
+
+def _calibrated(name: str, table: pd.DataFrame) -> Finding:
+    # Three standard errors of a share, and room for what does not matter in practice.
+    chance = 1 / table["labels"].iloc[0] ** 0.5
+    if name == "values":
+        below = table["observed"].to_numpy()
+        inside = below[-2] - below[1]
+        text = f"Judging by held-out labels, the 90% bands hold {percent(inside)} of the values."
+        if abs(inside - 0.9) > 0.03 + 0.9 * chance:
+            return Finding("care", f"{text} They are too {'narrow' if inside < 0.9 else 'wide'}.")
+        if (table["observed"] - table["forecast"]).abs().max() > 0.08 + 1.5 * chance:
+            return Finding("care", f"{text} Inside them, the forecast has the wrong shape.")
+        return Finding("good", text)
+    stated, observed = table["forecast"].mean(), table["observed"].mean()
+    return Finding(
+        "good" if abs(stated - observed) <= 0.02 + 1.5 * chance else "care",
+        f"In comparisons that it had not seen, the model expected to be right {percent(stated)} "
+        f"of the time, and was right {percent(observed)} of the time.",
+    )
+
+
+def _is_count(facts: Mapping[str, Any], key: str) -> bool:
+    return isinstance(facts.get(key), int) and facts[key] > 0
+
+
+def _count(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'s' * (count != 1)}"
