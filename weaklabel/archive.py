@@ -38,13 +38,14 @@ def replacing(path: Path) -> Iterator[Path]:
         temporary.unlink(missing_ok=True)
 
 
-def write_archive(path: Path, state: State) -> None:
+def write_archive(path: Path, state: State, compress: bool = True) -> None:
     """Write a state atomically."""
     members: dict[str, bytes] = {}
     manifest = json.dumps(_pack(state, members), allow_nan=False)
+    method = zipfile.ZIP_DEFLATED if compress else zipfile.ZIP_STORED
     with replacing(path) as temporary, zipfile.ZipFile(temporary, "w") as archive:
         for name, content in {_MANIFEST: manifest.encode(), **members}.items():
-            archive.writestr(zipfile.ZipInfo(name), content, zipfile.ZIP_DEFLATED, 1)
+            archive.writestr(zipfile.ZipInfo(name), content, method, 1)
 
 
 def read_archive(path: Path) -> State:

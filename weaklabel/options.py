@@ -4,11 +4,13 @@ from __future__ import annotations
 
 import math
 import numbers
+import os
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
+from weaklabel.devices import NO_CUDA, has_cuda
 from weaklabel.errors import InputError
 
 DEFAULT_BUDGET = 60.0
@@ -31,19 +33,47 @@ class SearchOptions:
     progress: bool = False
     sampler: Any = None
     pruner: Any = None
-    storage: Any = None
+    storage: Any = field(default=None, repr=False)  # its URL may hold a password
     callbacks: Sequence[Any] = ()
+    scheduler: Any = None
+    in_flight: int | None = None
+    out: str | os.PathLike[str] | None = None
+    resume: bool = False
+    overwrite: bool = False
 
     def __post_init__(self) -> None:
-        for name, least in (("trials", 1), ("jobs", 1), ("seed", 0)):
+        self._check_values()
+        self._check_places()
+
+    def _check_values(self) -> None:
+        for name, least in (("trials", 1), ("jobs", 1), ("in_flight", 1), ("seed", 0)):
             value = getattr(self, name)
-            if value is not None and (not isinstance(value, numbers.Integral) or value < least):
-                raise InputError(f"{name} must be a whole number, {least} or more; got {value!r}")
+            if value is None:
+                continue
+            if not isinstance(value, numbers.Integral) or not least <= int(value) < 2**31:
+                raise InputError(
+                    f"{name} must be a whole number, {least} or more and below 2**31; got {value!r}"
+                )
+            object.__setattr__(self, name, int(value))
         if self.noise not in (None, *NOISE_NAMES):
             raise InputError(f'unknown noise "{self.noise}". Use {", ".join(NOISE_NAMES)}')
+        if not isinstance(self.params, Mapping):
+            raise InputError(f"params must map names to values; got {self.params!r}")
+        if not isinstance(self.callbacks, Sequence) or not all(map(callable, self.callbacks)):
+            raise InputError(f"callbacks must be a list of functions; got {self.callbacks!r}")
+        _ = self.seconds, names(self.models)
+
+    def _check_places(self) -> None:
         if self.device not in ("cpu", "cuda"):
             raise InputError(f'unknown device "{self.device}". Use cpu or cuda')
-        _ = self.seconds
+        if self.device == "cuda" and self.scheduler is None and not has_cuda():
+            raise InputError(NO_CUDA.format("this machine"))
+        if not isinstance(self.out, str | os.PathLike | None) or self.out == "":
+            raise InputError(f"out must be the path of a folder; got {self.out!r}")
+        if self.resume and self.overwrite:
+            raise InputError("give --resume or --overwrite, not both")
+        if self.resume and self.out is None:
+            raise InputError("resume needs out, the run folder that holds the earlier trials")
 
     @property
     def seconds(self) -> float:
@@ -62,5 +92,7 @@ class SearchOptions:
 
 def names(value: str | Sequence[str] | None) -> list[str]:
     """A list of names, from a list or from text with commas."""
-    items = value.split(",") if isinstance(value, str) else value or ()
+    if not isinstance(value, Iterable | None):
+        raise InputError(f"expected a name or a list of names; got {value!r}")
+    items = value.split(",") if isinstance(value, str) else () if value is None else value
     return list(dict.fromkeys(filter(None, (str(item).strip() for item in items))))

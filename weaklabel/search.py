@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 import math
+import signal
+import threading
 import time
-from collections.abc import Mapping
-from concurrent.futures import FIRST_COMPLETED, Future, wait
-from dataclasses import dataclass, field
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager, suppress
+from typing import Any
 
-import numpy as np
 import optuna
 from optuna.trial import TrialState
 
@@ -17,22 +18,17 @@ from weaklabel.folds import PARTS
 from weaklabel.planner import Planner
 from weaklabel.records import Record
 from weaklabel.registry import Registry
-from weaklabel.trainer import ALL_ROWS, Fit, Job, Result, Setup
-from weaklabel.workers import Executor, Inline
+from weaklabel.running import Running
+from weaklabel.trainer import Job, Result
+from weaklabel.trial_store import TrialStore
+from weaklabel.worker_process import import_ahead
+from weaklabel.workers import Executor, Inline, cause, runtime
 
-#: Jobs in flight under a count of trials. It is fixed, so results do not depend on the workers.
-IN_FLIGHT = 8
-#: Above this many rows, the rows held out are too few to be worth a second fit.
-_REFIT_ROWS = 200_000
-
-
-@dataclass
-class _Running:
-    trial: optuna.Trial
-    setup: Setup
-    executor: Executor
-    fits: dict[int, Fit] = field(default_factory=dict)
-    waiting: int = 0
+#: Trials in flight under a count. It is fixed, so that results do not depend on the workers.
+IN_FLIGHT = 4
+#: With no model yet at the deadline, the search waits this many seconds more for one.
+OVERTIME = 30.0
+_POLL_SECONDS = 0.5
 
 
 class Search:
@@ -42,7 +38,8 @@ class Search:
     ----------
     study : the Optuna study.
     options : the search options.
-    results : the trials that have ended, in that order.
+    results : the trials that have ended, in that order. The first `resumed` are from earlier runs.
+    finished : those of them that gave a model.
     began, deadline : the `time.time()` at which the command began, and at which trials must end.
     """
 
@@ -52,28 +49,23 @@ class Search:
         planner: Planner,
         records: Mapping[str, Record],
         registry: Registry,
+        store: TrialStore,
         began: float,
         deadline: float,
     ) -> None:
-        self.study, self.options, self.began, self.deadline = (
-            study,
-            planner.options,
-            began,
-            deadline,
-        )
-        self.results: list[Result] = []
-        self.interrupted = False
+        self.study, self.options = study, planner.options
+        self.began, self.deadline = began, deadline
+        self.results: list[Result] = list(store.earlier)
+        self.finished = [result for result in self.results if result.status == "finished"]
+        self.resumed, self.interrupted = len(self.results), False
         self._planner, self._records, self._registry = planner, records, registry
-        self._heldout, self._folds = planner.heldout, planner.heldout.problem.folds
-        self._pending: dict[Future[Fit], tuple[_Running, int]] = {}
-        self._asked = 0
-        self._first_error: BaseException | None = None
-        self._stopped = False
-
-    @property
-    def finished(self) -> list[Result]:
-        """The trials that gave a model."""
-        return [result for result in self.results if result.status == "finished"]
+        self._store, self._heldout = store, planner.heldout
+        self._running: list[Running] = []
+        self._errors: list[BaseException] = []
+        self._asked, self._stopped, self._waiting = 0, False, False
+        #: Under a count alone, trials are told in the order asked, and nothing reads the clock.
+        self._ordered = deadline == math.inf
+        self._last_call = max(deadline, time.time()) + OVERTIME
 
     def stop(self) -> None:
         """Start no more trials."""
@@ -82,155 +74,206 @@ class Search:
     def run(self, executor: Executor) -> None:
         """Search until the budget or the trials are spent, or until Ctrl-C."""
         self._registry.notify("search_start", search=self)
+        vars(self.study)["stop"] = self.stop  # Optuna's own works only inside `optimize`
         try:
-            while self._fill(executor) and (future := self._next()):
-                self._receive(future)
+            with self._catching_interrupts():
+                self._search(executor)
+                self._abandon()
+        finally:
+            del vars(self.study)["stop"]
+            for running in self._running:
+                running.cancel()
+            self._registry.notify("search_end", search=self)
+        if not self.finished:
+            self._give_up()
+
+    def _search(self, executor: Executor) -> None:
+        try:
+            while not self.interrupted and self._fill(executor):
+                if self._advance():
+                    continue
+                if self._is_over():
+                    break
+                self._wait(executor)
         except KeyboardInterrupt:
             self.interrupted = True
-            if not self.finished:
-                raise
+
+    @contextmanager
+    def _catching_interrupts(self) -> Iterator[None]:
+        """Hold a first Ctrl-C back until the study and the store agree with each other."""
+
+        def interrupt(*_: Any) -> None:
+            again, self.interrupted = self.interrupted, True
+            if again or self._waiting:
+                raise KeyboardInterrupt
+
+        ours = threading.current_thread() is threading.main_thread()
+        ours = ours and signal.getsignal(signal.SIGINT) is signal.default_int_handler
+        if ours:
+            signal.signal(signal.SIGINT, interrupt)
+        try:
+            yield
         finally:
-            self._abandon()
-            self._registry.notify("search_end", search=self)
-        if isinstance(self._first_error, InputError) and not self.finished:
-            raise self._first_error
-        if not self.finished:
-            causes = [f"{r.setup.model}: {r.error}" for r in self.results if r.error]
-            raise SearchError(
-                f"every trial failed. The first was {causes[0]}"
-            ) from self._first_error
+            if ours:
+                signal.signal(signal.SIGINT, signal.default_int_handler)
 
     def _fill(self, executor: Executor) -> bool:
-        """Start trials while there is room. Returns whether any job is in flight."""
-        width = IN_FLIGHT if self.deadline == math.inf else executor.slots + 1
-        while len(self._pending) < width and self._may_start():
-            left = self.deadline - time.time() if self.finished else math.inf
-            asked = self._planner.ask(self.study, self.results, left * executor.slots)
+        """Start trials while there is room. Returns whether any is in flight."""
+        while self._may_start() and self._has_room(executor):
+            left = self.deadline - time.time()
+            spare = left * executor.slots if self.finished else math.inf
+            asked = self._planner.ask(self.study, self.results, spare)
             if asked is None:
                 break
-            running = _Running(*asked, executor)
-            if self._is_opening(running.setup):
-                running.executor = Inline()
-                running.executor.load(self._heldout.problem)
+            trial, setup = asked
+            job = Job(
+                self._records[setup.model],
+                setup,
+                fold=0,
+                deadline=self.deadline,
+                device=self.options.device,
+                threads=executor.threads,
+                trial=trial.number,
+            )
+            folds = self._heldout.problem.folds
+            running = Running(trial, job, folds, self._place(setup.model, executor))
+            self._running.append(running)
             self._asked += 1
-            # The first fold takes a share of the time that leaves room for the trial's other fits.
-            slots, fits = executor.slots, len(self._later_folds())
-            share = 0.85 / (1 + 1.15 * math.ceil(fits / slots)) if self._folds.count > 1 else 0.75
-            self._submit(running, 0, share * (self.deadline - time.time()))
-            if running.executor is not executor and self.deadline < math.inf:
-                break
-        return bool(self._pending)
+            running.start(left, needed=not self.finished)
+        return bool(self._running)
 
     def _may_start(self) -> bool:
-        if self._stopped or self._asked >= (self.options.trials or math.inf):
+        if self._stopped or self.interrupted or self._asked >= (self.options.trials or math.inf):
             return False
-        return time.time() < self.deadline or not (self.finished or self._pending)
+        if self.finished or self._running:
+            return time.time() < self.deadline
+        return time.time() < self._last_call
 
-    def _is_opening(self, setup: Setup) -> bool:
-        """Whether to run this trial here, so that there is a model before the workers are up."""
-        return not self._asked and self._planner.models[setup.model].pilot > 0
+    def _has_room(self, executor: Executor) -> bool:
+        if self._ordered:
+            return len(self._running) < (self.options.in_flight or IN_FLIGHT)
+        jobs = sum(len(each.pending) for each in self._running if each.executor is executor)
+        # A job waits in the queue so that no worker idles, but not ahead of the first model's.
+        room = jobs < executor.slots + bool(self.finished)
+        return room and len(self._running) < (self.options.in_flight or math.inf)
 
-    def _later_folds(self) -> list[int]:
-        refit = [ALL_ROWS] if len(self._folds.part) <= _REFIT_ROWS else []
-        return [*range(1, self._folds.count), *refit]
+    def _place(self, model: str, executor: Executor) -> Executor:
+        """A quick first trial runs here, so that there is a model before the workers are up."""
+        opening = not (self._asked or self.finished) and self._planner.models[model].pilot > 0
+        if not opening or isinstance(executor, Inline):
+            return executor
+        here = Inline()
+        here.load(self._heldout.problem)
+        return here
 
-    def _submit(self, running: _Running, fold: int, seconds: float = math.inf) -> None:
-        memo = running.fits[0].memo if fold else {}
-        record, device = self._records[running.setup.model], self.options.device
-        deadline = self.deadline if self.finished or fold <= 0 else math.inf
-        job = Job(
-            record, running.setup, fold, memo, seconds, deadline, device, running.executor.threads
-        )
-        self._pending[running.executor.submit(job)] = running, fold
-        running.waiting += 1
+    def _advance(self) -> bool:
+        """Take in what is back, and end one trial if any can be. Returns whether one was."""
+        for running in self._running:
+            running.collect()
+            its_turn = not self._ordered or running is self._running[0]
+            prunable = self._is_prunable()
+            if not (running.error or running.continued or running.pending):
+                if prunable and not its_turn:
+                    continue
+                if prunable and self._should_prune(running):
+                    self._end(running, "pruned")
+                    return True
+                running.carry_on()
+            if running.uneven and self.finished:
+                self._end(running, "pruned", cut=True)
+                return True
+            if its_turn and not running.pending:
+                self._end(running, "failed" if running.error else "finished")
+                return True
+        return False
 
-    def _next(self) -> Future[Fit] | None:
-        """The next job to read: in order under a count, as they end under a budget."""
-        if self.deadline == math.inf:
-            return next(iter(self._pending))
-        while True:
-            left = self.deadline - time.time()
-            if left <= 0 and (self.finished or self._any_ready()):
-                return None
-            done = wait(self._pending, left if left > 0 else None, FIRST_COMPLETED).done
-            if done:
-                return next(future for future in self._pending if future in done)
+    def _is_prunable(self) -> bool:
+        """Under a count, every trial runs to its end unless the user gave a pruner."""
+        wanted = self.options.trials is None or self.options.pruner is not None
+        return wanted and self._heldout.problem.folds.count >= PARTS
 
-    def _any_ready(self) -> bool:
-        return any(self._is_scored(running) for running, _ in self._pending.values())
-
-    def _is_scored(self, running: _Running) -> bool:
-        return all(fold in running.fits for fold in range(self._folds.count))
-
-    def _receive(self, future: Future[Fit]) -> None:
-        error = future.exception()
-        running, fold = self._pending.pop(future)
-        running.waiting -= 1
-        if error is not None:
-            self._first_error = self._first_error or error
-            self._end(running, "failed", f"{type(error).__name__}: {error}")
-            return
-        running.fits[fold] = future.result()
-        if fold == 0:
-            if self._should_prune(running):
-                self._end(running, "pruned")
-                return
-            for later in self._later_folds():
-                if not (self._folds.count == 1 and running.fits[0].late):
-                    self._submit(running, later)
-        elif running.fits[fold].late and fold != ALL_ROWS:
-            self._end(running, "pruned")
-            return
-        if not running.waiting:
-            self._end(running, "finished")
-
-    def _should_prune(self, running: _Running) -> bool:
-        if self._folds.count < PARTS:
-            return False
-        loss = self._heldout.first_loss(self._scores(running), running.fits[0].link)
-        running.trial.report(loss, 0)
+    def _should_prune(self, running: Running) -> bool:
+        running.trial.report(self._heldout.first_loss(running.scores(), running.fits[0].link), 0)
         given = self._planner.scripted or running.trial.user_attrs.get("start", False)
         return not given and bool(self.finished) and running.trial.should_prune()
 
-    def _scores(self, running: _Running) -> np.ndarray:
-        if self._folds.count == 1:
-            scores, held = running.fits[0].scores, self._folds.part >= 0
-            return np.where(held, scores, self._shipped(running).scores).astype(np.float32)
-        scores = np.zeros(len(self._folds.part))
-        for fold in set(running.fits) - {ALL_ROWS}:
-            scores[self._folds.held(fold)] = running.fits[fold].scores
-        return scores
+    def _is_over(self) -> bool:
+        if self.finished or any(running.scored for running in self._running):
+            return time.time() >= self.deadline
+        return time.time() >= self._last_call
 
-    def _shipped(self, running: _Running) -> Fit:
-        """The fit on all rows if it ended in time, and else the first fold's."""
-        refit = running.fits.get(ALL_ROWS)
-        return refit if refit and not refit.late else running.fits[0]
+    def _wait(self, executor: Executor) -> None:
+        here = [each for each in self._running if each.executor is not executor and each.pending]
+        futures = [future for running in self._running for future in running.pending]
+        left = self.deadline - time.time()
+        self._waiting = True
+        try:
+            if not self.interrupted:
+                seconds = min(left, _POLL_SECONDS) if left > 0 else _POLL_SECONDS
+                (here[0].executor if here else executor).wait(futures, seconds)
+        finally:
+            self._waiting = False
 
-    def _end(self, running: _Running, status: str, error: str = "") -> None:
-        for future in [f for f, (owner, _) in self._pending.items() if owner is running]:
-            future.cancel()
-            del self._pending[future]
+    def _end(self, running: Running, status: str, cut: bool = False) -> None:
+        running.cancel()
+        self._running.remove(running)
         seconds = sum(fit.seconds for fit in running.fits.values())
-        result = Result(running.trial.number, running.setup, status, error, seconds)
+        result = Result(running.trial.number, running.job.setup, status, "", seconds, cut=cut)
+        error = running.error
         if status == "finished":
-            fit = self._shipped(running)
-            result.scores, result.link = self._scores(running), fit.link
-            result.state, result.offset = fit.state or {}, fit.offset
-            result.losses = self._heldout.losses(result.scores, result.link)
-            result.loss = float(result.losses[0])
-            frozen = self.study.tell(running.trial, result.loss)
+            try:
+                self._score(running, result)
+                result = self._store.keep(result)  # before the study hears of it
+            except (ArithmeticError, ValueError) as fault:
+                error = fault
+        if error:
+            self._errors = self._errors or [error]
+            result = Result(result.number, result.setup, "failed", cause(error), seconds)
+            running.trial.set_user_attr("error", result.error)
+        if result.status == "finished":
+            self.finished.append(result)
         else:
-            if error:
-                running.trial.set_user_attr("error", error)
-            state = TrialState.FAIL if error else TrialState.PRUNED
-            frozen = self.study.tell(running.trial, state=state)
+            self._store.keep(result)
         self.results.append(result)
+        frozen = tell(self.study, result)
+        self._registry.notify("trial_end", search=self, result=result)
         for callback in self.options.callbacks:
             callback(self.study, frozen)
-        self._registry.notify("trial_end", search=self, result=result)
+
+    def _score(self, running: Running, result: Result) -> None:
+        fit = running.shipped
+        result.scores, result.link = running.scores(), fit.link
+        result.state, result.offset = fit.state or {}, fit.offset
+        result.losses = self._heldout.losses(result.scores, result.link)
+        result.loss = float(result.losses[0])
+        if not math.isfinite(result.loss):
+            raise ValueError(f"its held-out loss is {result.loss}")
+        if not runtime(running.job.record):  # now, so that it is not paid after the deadline
+            import_ahead(running.job.record.requires)
 
     def _abandon(self) -> None:
         """Keep the trials that lack only their fit on all rows, and drop the rest."""
-        while self._pending:
-            running = next(iter(self._pending.values()))[0]
-            self._end(running, "finished" if self._is_scored(running) else "pruned")
+        for running in list(self._running):
+            running.collect()
+            usable = running.scored and not (running.uneven and self.finished)
+            with suppress(KeyboardInterrupt):  # from a callback that raised it once before
+                self._end(running, "finished" if usable else "pruned", cut=not usable)
+
+    def _give_up(self) -> None:
+        if self.interrupted:
+            raise KeyboardInterrupt
+        if not self._errors:
+            raise SearchError("no trial finished in time. Give a larger budget, or a quicker model")
+        if isinstance(self._errors[0], InputError):
+            raise self._errors[0]
+        first = next(result for result in self.results[self.resumed :] if result.error)
+        raise SearchError(
+            f"every trial failed. The first was {first.setup.model}: {first.error}"
+        ) from self._errors[0]
+
+
+def tell(study: optuna.Study, result: Result) -> optuna.trial.FrozenTrial:
+    """Give the study a trial's verdict."""
+    if result.status == "finished":
+        return study.tell(result.number, result.loss)
+    return study.tell(result.number, state=TrialState.FAIL if result.error else TrialState.PRUNED)

@@ -51,6 +51,7 @@ class Job:
     deadline: float = math.inf
     device: str = "cpu"
     threads: int = 1
+    trial: int = 0
 
 
 @dataclass(frozen=True)
@@ -85,6 +86,7 @@ class Result:
     loss : the held-out negative log-likelihood per label, after rescaling the scores.
     losses : the same without each part of the folds, which keeps selection honest.
     scores : array (rows,) on the latent scale of `link`; out-of-fold for held-out rows.
+    cut : whether it was pruned only because the search ran out of time or was interrupted.
     """
 
     number: int
@@ -98,6 +100,7 @@ class Result:
     link: Link = field(default_factory=Link)
     state: State = field(default_factory=dict)
     offset: float = 0.0
+    cut: bool = False
 
 
 class Trainer:

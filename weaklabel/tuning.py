@@ -3,18 +3,23 @@
 from __future__ import annotations
 
 import math
+import sys
 import time
-from collections.abc import Iterable, Iterator, Mapping
-from contextlib import closing, contextmanager
-from dataclasses import fields
+from collections.abc import Iterable, Mapping
+from contextlib import ExitStack, closing
+from dataclasses import asdict, fields, replace
+from importlib.util import find_spec
+from pathlib import Path
 from typing import Any
 
 import optuna
-from loky import cpu_count
 from threadpoolctl import threadpool_limits
 
+from weaklabel import studies
+from weaklabel.checkpoint import Checkpoint, study_name
 from weaklabel.dataset import DATA_KEYWORDS, Dataset, given_keywords, read_dataset
 from weaklabel.errors import InputError
+from weaklabel.fingerprint import fingerprint
 from weaklabel.heldout import HeldOut
 from weaklabel.model import Shape
 from weaklabel.options import SearchOptions, names
@@ -25,8 +30,11 @@ from weaklabel.predictor import Predictor
 from weaklabel.problem import Problem
 from weaklabel.records import Record
 from weaklabel.registry import CONSTANT, Registry
+from weaklabel.run_folder import open_run, write_run
 from weaklabel.search import Search
 from weaklabel.selection import select_model
+from weaklabel.trial_store import TrialStore
+from weaklabel.worker_process import default_jobs
 from weaklabel.workers import Executor, Inline, LocalWorkers
 
 
@@ -47,6 +55,10 @@ def autotune(data: Any, *, plugins: Iterable[Any] = (), **keywords: Any) -> Pred
     params : fixed parameters, such as `{"linear.alpha": 0}`. A `Range` is searched.
     noise, transform : searched unless given.
     jobs : worker processes; by default one for each core.
+    scheduler : a Dask scheduler's address, or a `Client`, to run on in place of local workers.
+    in_flight : how many trials run at once. Under `trials` the result depends on it; default 4.
+    out : a run folder to write, as `weaklabel fit` does. Trials are stored there as they end.
+    resume, overwrite : add to the search in `out`, or replace its model.
     device : "cpu" or "cuda".
     progress : show a progress bar.
     sampler, pruner, storage, callbacks : as for Optuna.
@@ -60,14 +72,27 @@ def autotune(data: Any, *, plugins: Iterable[Any] = (), **keywords: Any) -> Pred
     return tune(data, Registry(plugins), keywords, time.time())
 
 
-def tune(data: Any, registry: Registry, keywords: Mapping[str, Any], began: float) -> Predictor:
+def tune(data: Any, registry: Registry, given: Mapping[str, Any], began: float) -> Predictor:
     """`autotune`, with the budget counted from `began`."""
-    options, keywords = split_keywords(registry, keywords)
+    options, keywords = split_keywords(registry, given)
     registry.find("rule", options.rule)
-    # One thread here too: workers fill the cores, and results must not depend on their number.
-    with closing(_executor(options)) as executor, threadpool_limits(1):
+    with ExitStack() as stack:
+        checkpoint = None
+        if options.out is not None:
+            folder = Path(options.out).expanduser()
+            checkpoint = stack.enter_context(open_run(folder, options.resume, options.overwrite))
+            options = checkpoint.adopt(options, given)
+        stack.enter_context(studies.guarding(options.storage))
+        options = replace(options, storage=studies.connect(options.storage))
+        executor = stack.enter_context(closing(_executor(options)))
+        # One thread here too: workers fill the cores, and results must not depend on their number.
+        stack.enter_context(threadpool_limits(1))
         dataset = read_dataset(data, registry, keywords)
-        return search(dataset, dataset.problem(options.seed), registry, options, executor, began)
+        problem = dataset.problem(options.seed)
+        predictor = search(dataset, problem, registry, options, executor, began, checkpoint)
+        if checkpoint:
+            write_run(checkpoint, predictor)
+        return predictor
 
 
 def split_keywords(
@@ -81,9 +106,17 @@ def split_keywords(
 
 
 def _executor(options: SearchOptions) -> Executor:
-    jobs = options.jobs or cpu_count()
-    # Under a budget even one job gets a process, as only a process can be stopped on time.
-    return Inline() if jobs == 1 and options.seconds == math.inf else LocalWorkers(jobs)
+    if options.scheduler is not None:
+        if not find_spec("distributed"):
+            raise InputError('a scheduler needs Dask: pip install "dask[distributed]"')
+        from weaklabel.cluster import Cluster
+
+        return Cluster(options.scheduler, options.device)
+    jobs = options.jobs or default_jobs()
+    # Even one job gets a process under a budget, as only a process can be stopped on time; and on
+    # macOS, where torch must be kept apart.
+    alone = jobs == 1 and options.seconds == math.inf and sys.platform != "darwin"
+    return Inline() if alone else LocalWorkers(jobs)
 
 
 def search(
@@ -93,33 +126,77 @@ def search(
     options: SearchOptions,
     executor: Executor,
     began: float,
+    checkpoint: Checkpoint | None = None,
 ) -> Predictor:
     """Search a problem, and return what the rule selects."""
+    reading = time.time() - began
     records, notes = _models(registry, options, problem.shape)
     models = {name: record.load() for name, record in records.items()}
     owners = {name: type(labels) for name, labels in problem.labels.items()}
     asked = {name: registry.find("model", name).load() for name in names(options.models)}
     params = read_params(options.params, owners | models | asked)
     deadline = began + options.seconds - _reserve(problem, options.seconds)
-    pilot, problem = _pilot(problem, registry, models, options, deadline)
+    digests = fingerprint(dataset, problem) if checkpoint else {}
+    if checkpoint and checkpoint.saved:
+        checkpoint.check_data(digests)
+        pilot = Pilot(**checkpoint.saved["pilot"])
+        problem = replace(problem, adjustments=checkpoint.saved["adjustments"])
+    else:
+        pilot, problem = _pilot(problem, registry, models, options, deadline)
     executor.load(problem)
     heldout = HeldOut(problem, problem.scale.link(pilot.power, pilot.noise), pilot.sigma)
     rule = registry.find("rule", options.rule).load()()
     planner = Planner(models, params, options, pilot, rule, heldout)
-    with _quiet_optuna():
-        run = Search(_study(options), planner, records, registry, began, deadline)
+    if checkpoint and not checkpoint.saved:
+        facts = {"data": digests, "pilot": asdict(pilot), "adjustments": problem.adjustments}
+        checkpoint.begin(options, list(models), **facts)
+    store = TrialStore(checkpoint.trials if checkpoint else None)
+    with closing(store), studies.quiet():
+        study = _study(planner, store, checkpoint)
+        run = Search(study, planner, records, registry, store, began, deadline)
         run.run(executor)
-    executor.close()
-    predictor = select_model(dataset, heldout, run.results, rule, registry, options.noise)
-    failed = [result for result in run.results if result.status == "failed"]
-    if failed:
-        notes.append(
-            f"{len(failed)} trials failed. The first, of {failed[0].setup.model}: {failed[0].error}"
-        )
-    predictor.summary["notes"] += [*notes, *registry.problems]
+        executor.close()
+        predictor = select_model(dataset, heldout, run.results, rule, registry, options.noise)
+    predictor.summary["notes"] += [*notes, *_notes(run, reading), *registry.problems]
     predictor.summary = {"rule": options.rule, **predictor.summary, "interrupted": run.interrupted}
     predictor.study = run.study
     return predictor
+
+
+def _study(planner: Planner, store: TrialStore, checkpoint: Checkpoint | None) -> optuna.Study:
+    storage = planner.options.storage
+    if checkpoint and storage is None:
+        storage = studies.journal(checkpoint.journal)
+    name = checkpoint.study if checkpoint else study_name()
+    study = studies.open_study(storage, name, planner.options, store.earlier)
+    if store.earlier:
+        planner.resume(study, [result for result in store.earlier if not result.cut])
+    return study
+
+
+def _notes(run: Search, reading: float) -> list[str]:
+    """What the user should know about how the search went."""
+    notes, budget = [], run.options.seconds
+    if reading > budget:
+        notes.append(
+            f"Starting and reading the data took {reading:.1f} s, longer than the budget of "
+            f"{budget:g} s, so there was no time to search. Give a larger budget."
+        )
+    elif time.time() - run.began > 1.1 * budget + 2:
+        notes.append(
+            f"The budget of {budget:g} s was too short for one model on this data "
+            f"(starting and reading it took {reading:.1f} s), and was overrun."
+        )
+    if run.options.resume and not run.resumed:
+        notes.append("There were no trials to resume, so the search began afresh.")
+    if run.interrupted:
+        notes.append("The search was interrupted. This is the best model so far.")
+    if failed := [result for result in run.results if result.status == "failed"]:
+        notes.append(
+            f"{len(failed)} of the trials failed. "
+            f"The first, of {failed[0].setup.model}: {failed[0].error}"
+        )
+    return notes
 
 
 def _models(
@@ -169,21 +246,3 @@ def _reserve(problem: Problem, budget: float) -> float:
     """Seconds to keep for selecting, calibrating and writing."""
     labels = problem.objective(problem.scale.link(1.0, "normal")).count
     return min(0.1 * budget, 1.5) + 4e-6 * problem.shape.rows + 1.5e-6 * labels
-
-
-def _study(options: SearchOptions) -> optuna.Study:
-    return optuna.create_study(
-        storage=options.storage,
-        sampler=options.sampler or optuna.samplers.TPESampler(seed=options.seed),
-        pruner=options.pruner or optuna.pruners.MedianPruner(n_startup_trials=5),
-    )
-
-
-@contextmanager
-def _quiet_optuna() -> Iterator[None]:
-    level = optuna.logging.get_verbosity()
-    optuna.logging.set_verbosity(optuna.logging.ERROR)
-    try:
-        yield
-    finally:
-        optuna.logging.set_verbosity(level)

@@ -39,7 +39,7 @@ def weaklabel_trial_end(search: Search, result: Result) -> None:
         text = f"Trial {result.number} ({result.setup.model}) failed: {result.error}"
         bar.console.print(text, markup=False, highlight=False)
     done = max(
-        len(search.results) / (search.options.trials or math.inf),
+        (len(search.results) - search.resumed) / (search.options.trials or math.inf),
         (time.time() - search.began) / search.options.seconds,
     )
     text = f"{len(search.finished)} trials"

@@ -2,7 +2,11 @@
 
 from __future__ import annotations
 
+import atexit
+import gc
+import os
 import shlex
+import sys
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -33,24 +37,46 @@ if TYPE_CHECKING:
 @click.option("--noise", metavar="NAME", help="normal, logistic or extreme. Searched unless given.")
 @click.option("--transform", metavar="NAME", help="identity, sqrt, log or a power. Likewise.")
 @click.option("--jobs", type=int, metavar="N", help="Worker processes.  [default: all cores]")
+@click.option("--scheduler", metavar="ADDRESS", help="Run the trials on this Dask scheduler.")
+@click.option(
+    "--in-flight", type=int, metavar="N", help="Trials at once.  [default with --trials: 4]"
+)
+@click.option(
+    "--storage", metavar="URL", help="A database for the study.  [default: a file in RUN]"
+)
 @click.option("--device", metavar="NAME", help="cpu or cuda.")
 @click.option("--out", required=True, type=Path, metavar="RUN", help="The folder to write.")
+@click.option(
+    "--resume", is_flag=True, help="Add this budget or these trials to the search in RUN."
+)
 @click.option("--overwrite", is_flag=True, help="Replace the model that RUN holds.")
 @click.pass_obj
-def fit(
-    call: Invocation, /, data: str, out: Path, overwrite: bool, settings: list[str], **keywords: Any
-) -> None:
+def fit(call: Invocation, /, data: str, out: Path, settings: list[str], **keywords: Any) -> None:
     """Choose and fit a model to the table DATA."""
-    from weaklabel.run_folder import check_run, write_run
+    keywords |= {"params": _settings(settings), "progress": True, "out": out}
+    if "numpy" not in sys.modules:  # else this is someone else's process, to be left as it is
+        _start_early(call, keywords)
     from weaklabel.tuning import tune
 
-    keywords |= {"params": _settings(settings), "progress": True}
-    check_run(out, overwrite)
     predictor = tune(data, call.registry, keywords, call.began)
-    write_run(out, predictor)
     for text in predictor.summary["notes"]:
         note(f"Note: {text}")
     click.echo(_outcome(predictor, out))
+
+
+def _start_early(call: Invocation, keywords: dict[str, Any]) -> None:
+    """Cut the fixed costs: workers do their imports while this process does its own."""
+    from weaklabel.worker_process import BUILT_INS_ONLY, ONE_THREAD, Worker, default_jobs, pool
+
+    os.environ.update(ONE_THREAD)
+    if all(record.provider == "weaklabel" for record in call.registry.records()):
+        os.environ[BUILT_INS_ONLY] = "1"
+    gc.set_threshold(20_000)  # imports make many objects and no garbage
+    atexit.register(gc.freeze)  # nor is anything worth collecting at exit
+    jobs = min(keywords["jobs"] or default_jobs(), default_jobs())
+    if keywords["scheduler"] is None and (jobs > 1 or keywords["trials"] is None):
+        for _ in range(jobs):
+            pool.keep(Worker())
 
 
 def _settings(settings: list[str]) -> dict[str, str]:

@@ -1,0 +1,86 @@
+"""What a search keeps on disk so that it can be resumed. It is a stored format, with no pickle.
+
+settings.zip   the format, the study's name, the options, the data's digests and the pilot fit
+journal.log    the Optuna study, unless it is in a storage of the user's
+trials/        a file for each ended trial, with its out-of-fold scores and its model
+"""
+
+from __future__ import annotations
+
+import uuid
+from collections.abc import Mapping
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from weaklabel.archive import read_archive, write_archive
+from weaklabel.errors import InputError
+from weaklabel.options import SearchOptions, names
+from weaklabel.trial_store import plain
+
+FORMAT = 1
+_SETTINGS = "settings.zip"
+
+
+class Checkpoint:
+    """One search's folder.
+
+    Attributes
+    ----------
+    saved : what an earlier run recorded; empty for a new search.
+    """
+
+    def __init__(self, path: Path) -> None:
+        self.path, self.trials, self.journal = path, path / "trials", path / "journal.log"
+        self.saved = read_archive(path / _SETTINGS) if has_trials(path) else {}
+        if self.saved and self.saved.get("format") != FORMAT:
+            raise InputError(
+                f"cannot resume {path}: it has format {self.saved.get('format')}, and this "
+                f"release reads {FORMAT}. Use the release that wrote it, or pass --overwrite"
+            )
+        self.study: str = self.saved.get("study") or study_name()
+
+    def adopt(self, options: SearchOptions, given: Mapping[str, Any]) -> SearchOptions:
+        """The options, with those that a search cannot change taken from its first run."""
+        if not self.saved:
+            return options
+        before, now = self.saved["options"], _frozen(options, names(options.models))
+        for name, value in before.items():
+            same = set(value) == set(now[name]) if name == "models" else value == now[name]
+            if not same and (name == "params" or given.get(name) is not None):
+                raise InputError(
+                    f"cannot resume with other {name}: the search began with {value}, not "
+                    f"{now[name]}. Give the same, or pass --overwrite to start again"
+                )
+        return replace(options, **{k: v for k, v in before.items() if k != "params"})
+
+    def check_data(self, digests: Mapping[str, str]) -> None:
+        """Refuse data that the saved trials were not fitted to."""
+        for aspect, digest in self.saved.get("data", {}).items():
+            if digests.get(aspect) != digest:
+                raise InputError(
+                    f"cannot resume {self.path.parent}: the data changed (its {aspect}) since "
+                    "the search began. Give the same data, or pass --overwrite to start again"
+                )
+
+    def begin(self, options: SearchOptions, models: list[str], **facts: Any) -> None:
+        """Record a new search."""
+        self.trials.mkdir(parents=True)
+        settings = {"format": FORMAT, "study": self.study, "options": _frozen(options, models)}
+        write_archive(self.path / _SETTINGS, settings | facts)
+
+
+def has_trials(path: Path) -> bool:
+    """Whether this search has anything worth resuming."""
+    return any(path.glob("trials/*.finished.zip"))
+
+
+def study_name() -> str:
+    """A name that no other study in a shared storage has."""
+    return f"weaklabel-{uuid.uuid4().hex[:12]}"
+
+
+def _frozen(options: SearchOptions, models: list[str]) -> dict[str, Any]:
+    params = {name: str(plain(value)) for name, value in options.params.items()}
+    fixed = {name: getattr(options, name) for name in ("seed", "rule", "noise")}
+    return {"models": models, "params": params, **fixed}

@@ -1,0 +1,19 @@
+"""Finds out whether there is a GPU, without importing a model library."""
+
+from __future__ import annotations
+
+import ctypes
+import sys
+
+NO_CUDA = 'the device "cuda" was asked for, but {} has no CUDA device. Use --device cpu'
+
+
+def has_cuda() -> bool:
+    """Whether NVIDIA's driver reports a device. It honours CUDA_VISIBLE_DEVICES."""
+    try:
+        driver = ctypes.CDLL("nvcuda.dll" if sys.platform == "win32" else "libcuda.so.1")
+    except OSError:
+        return False
+    count = ctypes.c_int()
+    failed = driver.cuInit(0) or driver.cuDeviceGetCount(ctypes.byref(count))
+    return not failed and count.value > 0
