@@ -21,7 +21,7 @@ def short(value: float) -> str:
     for size, suffix in ((1e9, "bn"), (1e6, "M"), (1e3, "k")):
         if max(size, 1e4) <= abs(value) < 1e12:
             return number(value / size, 6) + suffix
-    return number(value, 6)
+    return number(value, 6).replace(",", "")  # years, too, pass through here
 
 
 def percent(share: float) -> str:
@@ -38,6 +38,7 @@ class Axis:
     high: float
     log: bool = False
     label: Callable[[float], str] = short
+    most_ticks: float = 5.5
 
     @classmethod
     def around(cls, title: str, values: Any, **options: Any) -> Axis:
@@ -65,7 +66,7 @@ class Axis:
             first, last = math.ceil(math.log10(self.low)), math.floor(math.log10(self.high))
             values = [10.0**k for k in range(first, last + 1, max(last - first, 0) // 7 + 1)]
         else:
-            least = (self.high - self.low) / 5.5
+            least = (self.high - self.low) / self.most_ticks
             decade = 10.0 ** math.floor(math.log10(least))
             step = next(m * decade for m in (1, 2, 5, 10) if m * decade >= least)
             first, last = math.ceil(self.low / step - 1e-9), math.floor(self.high / step + 1e-9)
@@ -112,18 +113,17 @@ class Chart:
 
 @dataclass(frozen=True)
 class Bars:
-    """Named amounts. They are HTML, so that long names wrap."""
+    """Named amounts, drawn from an `origin` along an `axis`. As HTML, long names can wrap."""
 
     title: str
     names: Sequence[str]
     values: Sequence[float]
+    axis: Axis
+    origin: float = 0.0
 
     @property
     def rows(self) -> list[tuple[str, float, float, float]]:
         """Each name and value, with where its bar starts and its length, as percentages."""
-        low, high = min(0, *self.values), max(0, *self.values)
-        unit = 100 / ((high - low) or 1)
-        return [
-            (name, value, round((min(value, 0) - low) * unit, 1), round(abs(value) * unit, 1))
-            for name, value in zip(self.names, self.values, strict=True)
-        ]
+        ends, origin = self.axis.place(self.values, 0, 100), self.axis.place(self.origin, 0, 100)
+        starts, lengths = np.minimum(ends, origin), np.abs(ends - origin).round(1)
+        return list(zip(self.names, self.values, starts, lengths, strict=True))

@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
-from dataclasses import replace
+from collections.abc import Mapping
 
 import numpy as np
 import pandas as pd
 from scipy.special import ndtr
 
 from weaklabel.arrays import Bools, Floats, Ints
+from weaklabel.evaluation import measures
 from weaklabel.forecast import Forecast
 from weaklabel.noise import NOISES
 from weaklabel.terms import LabelTerm
@@ -27,7 +28,9 @@ def sample(rows: Bools, size: int = SAMPLE) -> Ints:
     return np.sort(np.random.default_rng(0).choice(marked, size, replace=False))
 
 
-def baseline_measures(training: Training) -> dict[str, float]:
+def baseline_measures(
+    training: Training, inflation: Mapping[str, float] | None
+) -> dict[str, float]:
     """The held-out measures of one forecast for every row, with the same overall spread."""
     forecast, size = training.forecast, len(training.forecast)
     some = forecast.take(sample(training.unseen))
@@ -36,8 +39,8 @@ def baseline_measures(training: Training) -> dict[str, float]:
     location = np.mean(some.location + (some.scale - scale) * family.mean)
     location, scale, point = (np.full(size, v) for v in (location, scale, some.mean().mean()))
     blind = Forecast(location, scale, forecast.link, point=point)
-    scores = [each.score(blind, training.unseen) for each in training.problem.labels.values()]
-    return {name: float(value) for score in scores for name, value in score.items()}
+    problem = training.problem
+    return measures(problem.labels, blind, training.unseen, problem.scale.weights, inflation)
 
 
 def _bounded(training: Training) -> Bools:
@@ -111,7 +114,7 @@ def distribution(training: Training, known: list[float]) -> pd.DataFrame:
     # Rows in order of location stand for the whole with far less noise than a random few.
     rows = rows[np.argsort(training.forecast.location[rows])]
     rows = rows[len(rows) // 1000 // 2 :: len(rows) // 1000 + 1]
-    own = replace(training.forecast.take(rows), within=None)
+    own = training.forecast.take(rows)
     grid = _grid(own)
     marks = np.unique(training.problem.scale.values)
     values = np.unique([*grid, *known, *(marks if len(marks) <= 40 else [])])

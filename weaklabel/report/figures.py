@@ -71,7 +71,10 @@ def distribution(table: pd.DataFrame, quantiles: list[tuple[float, float]]) -> C
         Axis("Rows at or below it", 0, 1, label=percent),
         "The line adds up the rows’ forecasts.",
     )
-    if "at_most" in table:
+    chart.add("line", "model", table["value"], table["implied"], "The model")
+    if "at_most" in table and table["at_most"].equals(table["at_least"]):
+        chart.add("line", "label", table["value"], table["at_most"], "The labels")
+    elif "at_most" in table:
         outline = pd.concat([table["at_most"], table["at_least"][::-1]])
         edge = pd.concat([table["value"], table["value"][::-1]])
         chart.add("area", "label", edge, outline, "What the labels allow")
@@ -79,7 +82,6 @@ def distribution(table: pd.DataFrame, quantiles: list[tuple[float, float]]) -> C
             " It should stay in or near the shaded region, which is wide where the labels say "
             "little and pinches shut where they settle the share."
         )
-    chart.add("line", "model", table["value"], table["implied"], "The model")
     if quantiles:
         levels, values = np.array(quantiles).T
         chart.add("dots", "label", values, levels, "Known quantiles")
@@ -90,24 +92,38 @@ def distribution(table: pd.DataFrame, quantiles: list[tuple[float, float]]) -> C
     return chart
 
 
+def importance(table: pd.DataFrame) -> Bars | None:
+    """A bar for each column."""
+    if table.empty:
+        return None
+    change = table["change"].tolist()
+    return Bars("", table["feature"].tolist(), change, Axis("", 0, max(change) or 1))
+
+
 def effects(tables: Mapping[str, pd.DataFrame]) -> list[Chart | Bars]:
     """A chart for each main effect. They share one axis, so that their sizes compare."""
-    figures: list[Chart | Bars] = []
-    for name, table in tables.items():
-        value, prediction = table["value"], table["prediction"]
-        if isinstance(value.iloc[0], str):
-            table = table.sort_values("prediction", ascending=False)
-            figures.append(Bars(name, table["value"].tolist(), table["prediction"].tolist()))
-            continue
-        if value.dtype.kind == "M":
-            value = (value - pd.Timestamp(0)) / pd.Timedelta(days=1)
-            x = Axis.around("Date", value, label=lambda day: str(np.datetime64(round(day), "D")))
-        else:
-            x = Axis.around("Value", value)
-        y = Axis.around("Mean prediction", pd.concat(tables.values())["prediction"])
-        chart = Chart(name, x, y).add("line", "model", value, prediction)
-        figures.append(chart.add("dots", "model", value, prediction))
-    return figures
+    if not tables:
+        return []
+    y = Axis.around("Mean prediction", np.concatenate([t["prediction"] for t in tables.values()]))
+    return [_effect(name, table, y) for name, table in tables.items()]
+
+
+def _effect(name: str, table: pd.DataFrame, y: Axis) -> Chart | Bars:
+    value, prediction = table["value"], table["prediction"]
+    if isinstance(value.iloc[0], str):
+        ranked = table.sort_values("prediction", ascending=False).to_dict("list")
+        return Bars(name, ranked["value"], ranked["prediction"], y, prediction.mean())
+    if value.dtype.kind == "M":
+        value = (value - pd.Timestamp(0)) / pd.Timedelta(days=1)
+        x = Axis.around("Date", value, label=_date, most_ticks=3)
+    else:
+        x = Axis.around("Value", value)
+    chart = Chart(name, x, y).add("line", "model", value, prediction)
+    return chart.add("dots", "model", value, prediction)
+
+
+def _date(days: float) -> str:
+    return str(np.datetime64(round(days * 1440), "m")).removesuffix("T00:00").rpartition("T")[2]
 
 
 def crossover(summary: Mapping[str, Any]) -> Chart | None:

@@ -81,8 +81,8 @@ class Report:
     def html(self) -> str:
         """The whole page. It has no script, and loads nothing."""
         training, trials, spread = self._training, self._predictor.trials, self.distribution
-        held = training is not None and training.unseen.any()
-        baseline = checks.baseline_measures(training) if training and held else {}
+        held, inflation = self._summary["heldout"], self._summary.get("inflation")
+        baseline = checks.baseline_measures(training, inflation) if training and held else {}
         finished = [trial for trial in trials if trial["status"] == "finished"]
         return _render(
             "page.html",
@@ -98,7 +98,7 @@ class Report:
                 *(figures.calibration(name, table) for name, table in self.calibration.items()),
                 *([figures.distribution(spread, self._quantiles)] if len(spread) else []),
             ],
-            importance=charts.Bars("", *self.importance.to_dict("list").values()),
+            importance=figures.importance(self.importance),
             effects=figures.effects(self.effects),
             linear=self._linear(),
             columns=self._predictor.features.describe(),
@@ -147,6 +147,8 @@ class Report:
             "power": getattr(members[0].link.transform, "power", None),
             "signed": getattr(members[0].link.transform, "signed", True),
             "alone": len(predictor.blend.members) == 1,
+            "open": len(members) == len(predictor.blend.members),
+            "errors": table["std_error"].notna().any(),
         }
 
 

@@ -18,7 +18,7 @@ _MEASURES = {
     "median_inside": ("Ranges that hold the predicted median", True),
     "pair_accuracy": ("Comparisons called correctly", True),
     "quantile_gap": ("Largest miss of a known quantile’s level", True),
-    "loss": ("Loss (negative log-likelihood per label)", False),
+    "loss": ("Loss per label (lower is better)", False),
     "impossible": ("Labels that were given no chance", False),
 }
 _NOUNS = {
@@ -52,7 +52,7 @@ def learnt(summary: Mapping[str, Any]) -> str:
         return f"This model learnt how a number is spread over {rows} from {listed}."
     return (
         f"This model predicts a number from {_count(columns, 'column')}. "
-        f"It learnt from {listed} about {rows}."
+        f"It learnt from {listed}, over {rows}."
     )
 
 
@@ -82,7 +82,7 @@ def findings(summary: Mapping[str, Any], calibration: Mapping[str, pd.DataFrame]
     """How far to trust it."""
     found = [_evidence(summary), *(_calibrated(*each) for each in calibration.items())]
     if summary["extrapolated"]:
-        text = "A good part of the values lie beyond every label, where the model can only assume."
+        text = "Many values lie beyond every label, where the model can only assume: see the notes."
         found.append(Finding("care", text))
     if count := islands(summary["labels"]):
         found.append(Finding("good" if count == 1 else "care", islands_sentence(count)))
@@ -101,7 +101,7 @@ def measures(summary: Mapping[str, Any], baseline: Mapping[str, float]) -> list[
         meaning, share = _MEASURES.get(name, (title(name), False))
         write = "{:.1%}".format if share else number
         rows.append([meaning, write(value), write(baseline[name]) if name in baseline else "–"])
-    return sorted(rows, key=lambda row: row[2] == "–")
+    return rows
 
 
 def _evidence(summary: Mapping[str, Any]) -> Finding:
