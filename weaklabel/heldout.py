@@ -85,7 +85,7 @@ class HeldOut:
     def candidates(self, results: Sequence[Result], view: int = 0) -> Candidates:
         for result in results:
             if result.number not in self._columns:
-                self._columns[result.number] = self.common(result, self.rows)
+                self._columns[result.number] = self.common(result, self.rows).astype(np.float32)
         rows = self.views[view]
         return Candidates(
             results,

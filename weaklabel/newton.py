@@ -51,18 +51,20 @@ def gram(basis: Matrix, at: Evaluation) -> Floats:
     return total
 
 
+def cholesky(matrix: Floats, jitter: float = 1e-11) -> Floats:
+    """The upper factor of a matrix that may be singular by a hair, as with duplicate features."""
+    while jitter < 10:
+        lifted = matrix + np.diag(jitter * np.diag(matrix) + 1e-13)
+        factor, failed = linalg.lapack.dpotrf(lifted.T, overwrite_a=True)
+        if not failed:
+            return np.asarray(factor)
+        jitter *= 30
+    raise linalg.LinAlgError("the curvature is not positive; does the loss return NaN?")
+
+
 def solve(matrix: Floats, vector: Floats) -> Floats:
-    """Solve a symmetric system that may be singular by a hair, as with duplicate features."""
-    jitter = 1e-11
-    while True:
-        try:
-            lifted = matrix + np.diag(jitter * np.diag(matrix) + 1e-13)
-            factor = linalg.cho_factor(lifted, overwrite_a=True, check_finite=False)
-            return np.asarray(linalg.cho_solve(factor, vector, check_finite=False))
-        except linalg.LinAlgError:
-            if jitter > 1:
-                raise
-            jitter *= 100
+    """Solve a symmetric, positive system."""
+    return np.asarray(linalg.lapack.dpotrs(cholesky(matrix), vector)[0])
 
 
 def newton(

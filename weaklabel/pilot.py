@@ -17,7 +17,7 @@ from weaklabel.terms import LabelTerm
 from weaklabel.trainer import centred_scores
 
 _FOLDS = 3
-_FIRST_SIGMA = 0.6
+_FIRST_SIGMA, _LEAST_SIGMA = 0.6, 0.01
 
 
 @dataclass(frozen=True)
@@ -48,7 +48,8 @@ def run_pilot(
         line = fit_line(scores, objective)
         losses.append(line.loss)
         # Where σ is free to choose, it is set so that the latent values have unit variance.
-        sigmas.append(line.sigma / (1 if scale.scaled else np.hypot(line.scores.std(), line.sigma)))
+        unit = 1 if scale.scaled else np.hypot(line.scores.std(), line.sigma)
+        sigmas.append(max(line.sigma / unit, _LEAST_SIGMA))
         if power == powers[0] and _is_judged(whole):
             every = centred_scores(model, problem.X, np.arange(whole.size), scale.levelled)[0]
             every[rows] = scores
@@ -61,7 +62,8 @@ def run_pilot(
     if len(losses) < 3:
         return Pilot(powers[0], family, float(sigmas[0])), problem
     power = _posterior_power(np.array(powers), np.array(losses))
-    return Pilot(power, family, float(np.polyval(np.polyfit(powers, sigmas, 2), power))), problem
+    sigma = np.exp(np.polyval(np.polyfit(powers, np.log(sigmas), 2), power))
+    return Pilot(power, family, float(sigma)), problem
 
 
 def _is_judged(objective: Objective) -> bool:

@@ -15,6 +15,7 @@ from optuna.distributions import (
     IntDistribution,
 )
 
+from weaklabel.errors import InputError
 from weaklabel.heldout import HeldOut
 from weaklabel.model import Model, Range, Space
 from weaklabel.noise import NOISES
@@ -48,12 +49,26 @@ class Planner:
         self.models, self.params, self.options = models, params, options
         self.pilot, self.rule, self.heldout = pilot, rule, heldout
         proposed = rule.propose(heldout.problem, list(models))
+        if clash := sorted({key for each in proposed or () for key in each.params} & set(params)):
+            raise InputError(
+                f'the rule "{options.rule}" chooses {clash[0]} itself. Leave it out of --set, '
+                "or use another rule"
+            )
         #: Whether the rule dictates the trials.
         self.scripted = proposed is not None
         self.queue = list(self._starts() if proposed is None else proposed)
         self.asked: Counter[str] = Counter()
         self._shares: dict[str, float] = {}
         self._shares_at = 0
+        self._resumed = 0
+
+    def resume(self, study: optuna.Study, results: Sequence[Result]) -> None:
+        """Go on from an earlier run, without repeating the proposals that it tried."""
+        given = {t.number: t.user_attrs.get("proposal") for t in study.get_trials(deepcopy=False)}
+        tried = {(result.setup.model, given[result.number]) for result in results}
+        self.queue = [p for p in self.queue if (p.model, repr(p.params)) not in tried]
+        self.asked.update(result.setup.model for result in results)
+        self._resumed = len(results)
 
     def _starts(self) -> list[Proposal]:
         starts = [
@@ -79,7 +94,8 @@ class Planner:
             proposal = self.queue.pop(0)
             return self._trial(study, proposal.model, proposal.params)
         if self.options.trials is None:
-            usable = [name for name in usable if self._space(name) and not _stalled(results)]
+            stalled = _stalled(results[self._resumed :])
+            usable = [name for name in usable if self._space(name) and not stalled]
         if self.scripted or not usable:
             return None
         return self._trial(study, self._most_promising(usable, results), None)
@@ -129,6 +145,9 @@ class Planner:
         owners = (name, *self.heldout.problem.labels)
         fixed = {k: v for k, v in self.params.items() if k.split(".")[0] in owners}
         space = dict(self._space(name))
+        for owner, labels in self.heldout.problem.labels.items():  # recorded only when proposed
+            own = {f"{owner}.{key}": value for key, value in labels.space.items()}
+            space |= {key: value for key, value in own.items() if key in (start or {})}
         values = {f"{name}.{key}": value for key, value in self.models[name].defaults.items()}
         values |= {"power": self.pilot.power, "noise": self.pilot.noise, **(start or {})}
         known = {}
@@ -137,7 +156,8 @@ class Planner:
             space = {
                 k: v for k, v in space.items() if k in known or (k in fixed and k not in start)
             }
-        study.enqueue_trial({"model": name, **known}, {"start": start is not None})
+        attributes = {"start": start is not None, "proposal": repr(start)}
+        study.enqueue_trial({"model": name, **known}, attributes)
         distributions = {key: _distribution(value) for key, value in space.items()}
         trial = study.ask({"model": CategoricalDistribution(list(self.models)), **distributions})
         values |= {k: v for k, v in fixed.items() if not isinstance(v, Range | tuple)}
@@ -145,7 +165,8 @@ class Planner:
         self.asked[name] += 1
         del values["model"]
         power, noise = values.pop("power"), values.pop("noise")
-        seed = int(np.random.default_rng([self.options.seed, trial.number]).integers(2**30))
+        number = 0 if self.scripted else trial.number  # a sweep varies nothing but its parameter
+        seed = int(np.random.default_rng([self.options.seed, number]).integers(2**30))
         sigma = self.pilot.sigma * NOISES[self.pilot.noise].sd / NOISES[noise].sd
         return trial, Setup(name, values, power, noise, sigma, seed)
 

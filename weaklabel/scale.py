@@ -179,7 +179,7 @@ def parse_power(transform: str | float | None) -> float | None:
         return None
     try:
         power = float(POWERS.get(str(transform).lower(), transform))
-    except ValueError:
+    except (TypeError, ValueError):
         power = np.nan
     if not 0 <= power <= 2:
         raise InputError(

@@ -62,13 +62,15 @@ def select_model(
     shares = {finished[k].number: selection.weights[k] / total for k in chosen}
     blend = Blend(members, intercept)
     summary = summarise(dataset, training, blend, link) | {"trials": len(finished)}
+    extra = dict(selection.summary)
+    summary["notes"] += extra.pop("notes", [])
     trials = leaderboard(results, shares)
     return Predictor(
         dataset.features,
         blend,
         readout,
         registry,
-        summary | dict(selection.summary),
+        summary | extra,
         trials,
         selection.calibrate,
         training=training,

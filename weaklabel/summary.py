@@ -32,13 +32,21 @@ def summarise(dataset: Dataset, training: Training, blend: Blend, link: Link) ->
     power = link.transform.power if isinstance(link.transform, Power) else None
     names = {value: name for name, value in POWERS.items()}
     caveats = _caveats(sample, problem.scale)
-    held = training.unseen.any()
+    inflation = {
+        k: float(np.median(i)) for k, (_, i) in problem.adjustments.items() if i is not None
+    }
+    held = (
+        measures(problem.labels, forecast, training.unseen, weights, inflation)
+        if training.unseen.any()
+        else {}
+    )
     return {
         "model": blend.members[0].name if len(blend.members) == 1 else "ensemble",
         "estimated_rmse": float(np.sqrt(np.average(error, weights=share))),
         "baseline_rmse": float(np.sqrt(np.average(spread, weights=share))),
         "extrapolated": bool(caveats),
-        "heldout": measures(problem.labels, forecast, training.unseen, weights) if held else {},
+        "heldout": held,
+        "inflation": inflation,
         "rows": size,
         "id": dataset.table.id_name,
         "features": dataset.features.inputs,

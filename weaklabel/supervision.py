@@ -52,6 +52,11 @@ class Supervision(ABC):
     def term(self, link: Link) -> Term | None:
         """The labels' negative log-likelihood, or None if they only act after the fit."""
 
+    @staticmethod
+    def example(y: Floats, rng: np.random.Generator) -> Mapping[str, Any] | None:
+        """Label keywords for rows whose true values are `y`, for `weaklabel.testing`."""
+        return None
+
     def describe(self) -> dict[str, Any]:
         """Counts and other facts about the labels, as JSON values."""
         return {}

@@ -41,6 +41,20 @@ class Evaluation:
             self.couplings + other.couplings,
         )
 
+    def step_curvature(self) -> Floats:
+        """The curvature for a model that ignores couplings, such as boosted trees.
+
+        Rows that share a label move together, so the diagonal alone would overshoot. It is
+        scaled until a step along the gradient is stable. Labels of one or two rows need none.
+        """
+        g, extra = self.gradient, 0.0
+        for design, bend in self.couplings:
+            if design.nnz > 2 * design.shape[0]:
+                extra += bend @ ((design @ g) ** 2 - (design * design) @ g**2)
+        if extra <= 0:
+            return self.curvature
+        return self.curvature * max(1.0, float(1 + extra / (self.curvature @ g**2)) / 2)
+
     def hessian(self) -> Matrix:
         """The whole Hessian, as a sparse array (rows, rows)."""
         total = sparse.csr_array((len(self.gradient),) * 2)
@@ -130,19 +144,37 @@ class LabelTerm(Term):
         square = sparse.csr_array((design.data**2, design.indices, design.indptr), design.shape)
         return design.T, square, square.T, np.sqrt(square @ np.ones(self.size))
 
+    def project(self, values: Floats) -> Floats:
+        """Each label's weighted sum of values (rows,) or (rows, k)."""
+        if self.design is not None:
+            return np.asarray(self.design.astype(values.dtype, copy=False) @ values)
+        return values if self.count == self.size else values[self.rows]
+
+    def spread(self, values: Floats) -> Floats:
+        """The transpose of `project`: from values for labels to values for rows."""
+        if self.design is not None:
+            return np.asarray(self._products[0].astype(values.dtype, copy=False) @ values)
+        if self.count == self.size:
+            return values
+        total = np.zeros((self.size, *values.shape[1:]), values.dtype)
+        total[self.rows] = values
+        return total
+
+    def noise(self, sigma: float | Floats) -> float | Floats:
+        """The scale of each label's noise, given the rows'."""
+        if np.ndim(sigma) == 0:
+            sigma = sigma if self.design is None else sigma * self._products[3]
+        elif self.design is None:
+            sigma = self.project(np.asarray(sigma))
+        else:
+            sigma = np.sqrt(self._products[1] @ np.square(sigma))
+        return sigma if self.inflation is None else sigma * self.inflation
+
     def label_losses(self, scores: Floats, sigma: float | Floats) -> tuple[Floats, Floats, Floats]:
         """Each label's loss and derivatives in its own sum of scores, before weights."""
-        shared = np.ndim(sigma) == 0
-        if self.design is not None:
-            _, square, _, length = self._products
-            scores = self.design @ scores
-            sigma = sigma * length if shared else np.sqrt(square @ np.square(sigma))
-        elif self.count < self.size:
-            scores = scores[self.rows]
-            sigma = sigma if shared else np.asarray(sigma)[self.rows]
-        if self.inflation is not None:
-            sigma = sigma * self.inflation
-        loss, slope, bend = self.loss(scores, sigma, **self.data)
+        loss, slope, bend = self.loss(
+            self.project(np.asarray(scores, float)), self.noise(sigma), **self.data
+        )
         if np.ndim(bend) == 0:
             bend = np.full(self.count, bend)
         return loss if self.offset is None else loss + self.offset, slope, bend
@@ -151,14 +183,11 @@ class LabelTerm(Term):
         parts = self.label_losses(scores, sigma)
         loss, slope, bend = parts if self.weights is None else (p * self.weights for p in parts)
         total = float(loss.sum())
-        if self.design is not None:
-            transposed, _, squares, _ = self._products
-            return Evaluation(total, transposed @ slope, squares @ bend, ((self.design, bend),))
-        if self.count == self.size:
-            return Evaluation(total, slope, bend)
-        spread = np.zeros((2, self.size))
-        spread[:, self.rows] = slope, bend
-        return Evaluation(total, spread[0], spread[1])
+        if self.design is None:
+            return Evaluation(total, self.spread(slope), self.spread(bend))
+        return Evaluation(
+            total, self.spread(slope), self._products[2] @ bend, ((self.design, bend),)
+        )
 
     def take(self, rows: Ints) -> Self:
         position = np.full(self.size, -1)

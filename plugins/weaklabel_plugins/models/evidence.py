@@ -9,7 +9,7 @@ from scipy.linalg import lapack
 
 from weaklabel import Context, Objective
 from weaklabel.arrays import Floats, Ints, Matrix
-from weaklabel.newton import Solution, newton
+from weaklabel.newton import Solution, cholesky, newton
 
 #: With this many rows, the first fold's penalties serve the others: too few numbers to leak.
 SHARING_ROWS = 1500
@@ -18,11 +18,8 @@ _INTERCEPT_PENALTY = 1e-3
 
 def inverse(matrix: Floats) -> Floats:
     """The inverse of a positive definite matrix."""
-    factor, failed = lapack.dpotrf(matrix, lower=True)
-    if failed:
-        return np.linalg.pinv(matrix, hermitian=True)
-    lower: Floats = lapack.dpotri(factor, lower=True, overwrite_c=True)[0]
-    return lower + np.tril(lower, -1).T
+    upper: Floats = lapack.dpotri(cholesky(matrix), overwrite_c=True)[0]
+    return upper + np.triu(upper, 1).T
 
 
 @dataclass(frozen=True)
@@ -61,25 +58,27 @@ class Prior:
         return np.append(_INTERCEPT_PENALTY, by_group[self.groups])
 
     def retune(self, gram: Floats, target: Floats, penalty: Floats) -> tuple[Floats, float]:
-        """MacKay's update: a variance is its coefficients' square sum over their freedom."""
-        count, pools = len(self.pools), len(self.variances)
+        """`update`, for Newton's quadratic model."""
         for _ in range(1 if len(gram) > 300 else 2):
             covariance = inverse(gram + np.diag(penalty))
-            freedom = np.bincount(self.groups, (1 - penalty * np.diag(covariance))[1:], count)
-            squares = np.bincount(self.groups, (covariance @ target)[1:] ** 2, count)
-            own = (squares + 0.01 * self.variances[self.pools]) / (freedom.clip(0) + 0.01)
-            # A pool's variance is a geometric mean, so one strong feature does not loosen the rest.
-            trust = np.minimum(freedom.clip(0), 2) + 1e-9
-            logs = np.bincount(self.pools, trust * np.log(own), pools) + 0.2 * np.log(
-                self.variances
-            )
-            common = np.exp(logs / (np.bincount(self.pools, trust, pools) + 0.2))
-            variance = (squares + _POOLING * common[self.pools]) / (freedom.clip(0) + _POOLING)
-            penalty = self.penalty(self.shrink / variance)
-        return penalty, float(freedom.sum()) + 1
+            penalty, freedom = self.update(covariance @ target, np.diag(covariance), penalty)
+        return penalty, freedom
 
+    def update(self, coef: Floats, variances: Floats, penalty: Floats) -> tuple[Floats, float]:
+        """MacKay's update: a group's variance is its coefficients' square sum over their freedom.
 
-_POOLING = 1.0
+        Returns the new penalties, and the degrees of freedom that the fit used.
+        """
+        count, pools = len(self.pools), len(self.variances)
+        freedom = np.bincount(self.groups, (1 - penalty * variances)[1:], count).clip(0)
+        squares = np.bincount(self.groups, coef[1:] ** 2, count)
+        own = (squares + 0.01 * self.variances[self.pools]) / (freedom + 0.01)
+        # A pool's variance is a geometric mean, so one strong feature does not loosen the rest.
+        trust = np.minimum(freedom, 2)
+        logs = np.bincount(self.pools, trust * np.log(own), pools) + 0.2 * np.log(self.variances)
+        common = np.exp(logs / (np.bincount(self.pools, trust, pools) + 0.2))
+        variance = (squares + common[self.pools]) / (freedom + 1)
+        return self.penalty(self.shrink / variance), float(freedom.sum()) + 1
 
 
 def fit_with_evidence(

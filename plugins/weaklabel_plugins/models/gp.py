@@ -1,95 +1,121 @@
-"""A Gaussian process: additive splines, plus a Matérn kernel for their interactions."""
+"""A Gaussian process: additive splines, plus a kernel for their interactions."""
 
 from __future__ import annotations
 
-from dataclasses import replace
-
 import numpy as np
 
-from weaklabel import Context, Objective, Range, Start
+from weaklabel import Context, LabelTerm, Objective, Range, Start
 from weaklabel.arrays import Floats, Matrix
-from weaklabel.newton import Solution
-from weaklabel_plugins.models.evidence import SHARING_ROWS, Prior, fit_with_evidence
-from weaklabel_plugins.models.kernels import dense, kernel_times, matern, nystroem
-from weaklabel_plugins.models.length_scales import learn_length_scales
-from weaklabel_plugins.models.splines import Splines
-from weaklabel_plugins.models.warping import knots_of, soften
+from weaklabel.newton import newton
+from weaklabel_plugins.models.evidence import SHARING_ROWS, Prior
+from weaklabel_plugins.models.kernels import dense, gaussian, kernel_times, nystroem
+from weaklabel_plugins.models.length_scales import learn_scales
+from weaklabel_plugins.models.propagation import Sites
+from weaklabel_plugins.models.splines import AdditiveBasis, Splines
+
+_TUNING_ROWS, _TUNING_LANDMARKS = 5000, 250
 
 
 class GaussianProcess(Splines):
-    """The posterior mode, with each feature's length scale learnt from the marginal likelihood.
+    """The posterior mean, by expectation propagation, with length scales learnt by the evidence.
 
-    `warp` moves the kernel's coordinates from the features' values (0) towards their ranks (1).
-    `landmarks` is the size of the Nyström approximation, and `sample` the number of rows on which
-    the length scales are learnt, in `rounds` rounds.
+    Each feature enters the kernel twice, with a length scale for each: as itself, and as waves
+    whose distances grow like the square root of the feature's. The first suits smooth effects, and
+    the second steps and spikes, as trees would find them.
+
+    `rough` is the waves' first log scale against the features', `spread` how far each log scale
+    may stray from its kind's, and `landmarks` the size of the Nyström approximation.
     """
 
-    defaults = {**Splines.defaults, "warp": 0.5, "landmarks": 600, "sample": 700, "rounds": 1}
-    space = {**Splines.space, "warp": Range(0.0, 1.0)}
-    starts = (Start(2.0),)
+    defaults = {"decay": 1.0, "shrink": 1.0, "rough": -0.7, "spread": 0.8, "landmarks": 600}
+    space = {
+        "decay": Range(0.5, 2.5),
+        "rough": Range(-3.0, 0.5),
+        "spread": Range(0.3, 2.0, log=True),
+    }
+    starts = (Start(3.0),)
     max_rows = 40_000
     pilot = 0
 
     def fit(self, X: Matrix, objective: Objective, context: Context) -> None:
         X, rng = dense(X), np.random.default_rng(context.seed)
-        additive, smooth, fit = self.fit_additive(X, objective, context)
-        fixed = smooth[:, 1:] / np.sqrt(fit.penalty[1:])
-        self._learn_coordinates(X)
-        points = self._coordinates(X)
-        logs = context.memo.get("length scales")
-        rounds = self.params["rounds"] if logs is None else 0
-        if logs is not None and len(X) < SHARING_ROWS:
-            logs, rounds = None, self.params["rounds"]
-        for turn in range(max(rounds, 1)):
-            rows, targets, noise = _pseudo_observations(objective, fit, rng)
-            if rounds:
-                own = rows[: self.params["sample"]]
-                covariance = (fixed[own] @ fixed[own].T).astype(float)
-                logs = learn_length_scales(
-                    points[own], targets[own], noise[own], covariance, logs, 25, context.deadline
-                )
-            self.scales = np.exp(logs[3:])
-            self.landmarks = np.unique(
-                points[rows[: self.params["landmarks"]]] * self.scales, axis=0
-            )
-            features, whitening = nystroem(matern, points * self.scales, self.landmarks)
-            prior = additive.prior(context, self.params["shrink"])
-            prior += Prior.single(len(whitening), float(np.exp(logs[0])))
-            inner = context if turn >= rounds - 1 else replace(context, memo={})
-            fit = fit_with_evidence(np.hstack([smooth, features]), objective, prior, inner)
-        context.memo.setdefault("length scales", logs)
-        self.keep(additive, fit.coef)
-        self.weights = whitening @ fit.coef[smooth.shape[1] :]
+        self.waves = [
+            (j, knots, heights / np.sqrt(np.mean(np.sum(heights**2, axis=1))))
+            for j, knots, heights in AdditiveBasis.over(X, 1.0).curves
+        ]
+        additive, points = AdditiveBasis.over(X, self.params["decay"]), self._points(X)
+        smooth, prior = additive.expand(X), additive.prior(context, self.params["shrink"])
+        sites, penalty = _additive_start(smooth, prior, objective)
+        tuned = context.memo.get("gp") if len(X) >= SHARING_ROWS else None
+        if tuned is None or len(tuned[0]) != points.shape[1]:
+            rows, sample = objective.thin(_TUNING_ROWS, rng)
+            own = sites if len(rows) == len(X) else _additive_start(smooth[rows], prior, sample)[0]
+            tuned = self._tune(points[rows], smooth[rows], own, prior, penalty, context)
+            context.memo.setdefault("gp", tuned)
+        self.scales, penalty, strength, sites.sigma = tuned
 
-    def _learn_coordinates(self, X: Floats) -> None:
-        self.warps = []
-        for j in range(X.shape[1]):
-            knots, places = knots_of(X[:, j])
-            if len(knots) > 2:
-                self.warps.append(
-                    (j, knots, (places - 0.5) / np.interp(X[:, j], knots, places).std())
-                )
+        points = points * self.scales
+        self.landmarks = points[_distinct(points, rng)[: self.params["landmarks"]]]
+        features, root = nystroem(gaussian, points, self.landmarks)
+        basis, prior = np.hstack([smooth, features]), prior + Prior.single(len(root), 0.1)
+        penalty = np.append(penalty, np.full(len(root), strength))
+        for _ in range(1 if context.expired else 4):
+            penalty = sites.refresh(sites.fit(basis, penalty), prior)
+        coef = sites.fit(basis, penalty).coef
+        if not all(isinstance(term, LabelTerm) for term in objective.terms):
+            # A term that EP cannot take, such as a penalty on the scores, needs Newton's steps.
+            coef = newton(
+                basis, objective, penalty, start=coef, tolerance=0.03, deadline=context.deadline
+            ).coef
+        self.keep(additive, coef)
+        self.weights = root @ coef[smooth.shape[1] :]
 
-    def _coordinates(self, X: Floats) -> Floats:
-        points, warp = soften(X.astype(float)), self.params["warp"]
-        for j, knots, places in self.warps:
-            points[:, j] += warp * (np.interp(X[:, j], knots, places) - points[:, j])
-        return points
+    def _tune(
+        self,
+        points: Floats,
+        smooth: Floats,
+        sites: Sites,
+        prior: Prior,
+        penalty: Floats,
+        context: Context,
+    ) -> tuple[Floats, Floats, float, float]:
+        """The coordinates' scales, the splines' penalties, the kernel's penalty, and σ."""
+        sizes = [heights.shape[1] for _, _, heights in self.waves]
+        columns = points.shape[1] - sum(sizes)
+        groups = np.repeat(np.arange(columns + len(sizes)), [1] * columns + sizes)
+        centre = np.append(np.zeros(columns), np.full(len(sizes), self.params["rough"] + 1e-6))
+        landmarks = _distinct(points, np.random.default_rng(context.seed))[:_TUNING_LANDMARKS]
+        logs, penalty = learn_scales(
+            points,
+            groups,
+            centre - 0.5 * np.log(2 * columns),
+            self.params["spread"],
+            landmarks,
+            smooth,
+            sites,
+            prior + Prior.single(len(landmarks), 0.1),
+            np.append(penalty, np.full(len(landmarks), 5.0)),
+            context,
+        )
+        return np.exp(logs)[groups], penalty[: smooth.shape[1]], penalty[-1], sites.sigma
+
+    def _points(self, X: Floats) -> Floats:
+        return AdditiveBasis(X.shape[1], self.waves).expand(X)[:, 1:]
 
     def predict(self, X: Matrix) -> Floats:
-        points = self._coordinates(dense(X)) * self.scales
-        return super().predict(X) + kernel_times(matern, points, self.landmarks, self.weights)
+        points = self._points(dense(X)) * self.scales
+        return super().predict(X) + kernel_times(gaussian, points, self.landmarks, self.weights)
 
 
-def _pseudo_observations(
-    objective: Objective, fit: Solution, rng: np.random.Generator
-) -> tuple[np.ndarray, Floats, Floats]:
-    """The objective near a fit, as a noisy observation of each row's score.
+def _additive_start(smooth: Floats, prior: Prior, objective: Objective) -> tuple[Sites, Floats]:
+    """Sites and penalties from the splines alone, whose steps are cheap."""
+    sites, penalty = Sites(objective), prior.penalty(1 / prior.variances[prior.pools])
+    for _ in range(6):
+        penalty = sites.refresh(sites.fit(smooth, penalty), prior)
+    return sites, penalty
 
-    Rows come in a random order that favours the informative ones.
-    """
-    at = objective.evaluate(fit.scores, fit.sigma)
-    precision = np.maximum(at.curvature, np.abs(at.gradient) / (4 * fit.sigma))
-    precision += 1e-4 * precision.mean() + 1e-12
-    order = np.argsort(rng.exponential(size=objective.size) / precision)
-    return order, fit.scores - fit.scores.mean() - at.gradient / precision, 1 / precision
+
+def _distinct(points: Floats, rng: np.random.Generator) -> np.ndarray:
+    """The positions of the distinct rows, shuffled."""
+    marks = np.einsum("ij,j->i", points.astype(float), rng.normal(size=points.shape[1]))
+    return rng.permutation(np.unique(marks, return_index=True)[1])

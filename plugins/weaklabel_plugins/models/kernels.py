@@ -5,9 +5,11 @@ from __future__ import annotations
 from collections.abc import Callable
 
 import numpy as np
-from scipy import linalg, sparse
+from scipy import sparse
+from scipy.linalg import lapack
 
 from weaklabel.arrays import Floats, Matrix
+from weaklabel.newton import cholesky
 
 Kernel = Callable[[Floats], Floats]
 _BLOCK_CELLS = 250_000
@@ -29,12 +31,6 @@ def gaussian(squares: Floats) -> Floats:
     return np.exp(-squares, out=squares)
 
 
-def matern(squares: Floats) -> Floats:
-    """Matérn 3/2, with the √3 folded into the length scales."""
-    distance = np.sqrt(squares, out=squares)
-    return np.asarray((1 + distance) * np.exp(-distance))
-
-
 def kernel_times(kernel: Kernel, X: Matrix, landmarks: Matrix, right: Floats) -> Floats:
     """K(X, landmarks) @ right."""
     step = max(_BLOCK_CELLS // landmarks.shape[0], 1)
@@ -50,8 +46,11 @@ def nystroem(kernel: Kernel, X: Matrix, landmarks: Matrix) -> tuple[Floats, Floa
 
     Also returns the matrix that turns their coefficients into weights on the landmarks.
     """
-    inner = kernel(squared_distances(landmarks.astype(float), landmarks.astype(float)))
-    inner[np.diag_indices_from(inner)] += 1e-6
-    factor = linalg.cholesky(inner, overwrite_a=True, check_finite=False)
-    whitening = linalg.lapack.dtrtri(factor, overwrite_c=True)[0]
-    return kernel_times(kernel, X, landmarks, whitening).astype(np.float32), whitening
+    landmarks = landmarks.astype(float)
+    root = whitening(kernel(squared_distances(landmarks, landmarks)))
+    return kernel_times(kernel, X, landmarks, root).astype(np.float32), root
+
+
+def whitening(inner: Floats) -> Floats:
+    """A matrix R with R·Rᵀ = inner⁻¹."""
+    return np.asarray(lapack.dtrtri(cholesky(inner, 1e-5), overwrite_c=True)[0])

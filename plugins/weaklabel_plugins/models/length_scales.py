@@ -1,76 +1,76 @@
-"""Learns a length scale for each feature from a Gaussian process's marginal likelihood."""
+"""Learns a kernel's length scales by climbing the marginal likelihood."""
 
 from __future__ import annotations
 
-import time
-
 import numpy as np
-from scipy.linalg import lapack
-from scipy.optimize import minimize
 
-from weaklabel.arrays import Floats
-from weaklabel_plugins.models.kernels import squared_distances
+from weaklabel import Context
+from weaklabel.arrays import Floats, Ints
+from weaklabel_plugins.models.evidence import Prior
+from weaklabel_plugins.models.kernels import gaussian, squared_distances, whitening
+from weaklabel_plugins.models.propagation import Sites
 
-_PRIOR_SD = 1.0
+_STEPS, _RATE = 20, 0.25
 
 
-def learn_length_scales(
-    X: Floats,
-    targets: Floats,
-    noise: Floats,
-    fixed: Floats,
-    start: Floats | None,
-    steps: int,
-    deadline: float,
-) -> Floats:
-    """Fit targets ~ N(0, a·Matérn(X·w) + b·fixed + c·diag(noise)).
+def learn_scales(
+    points: Floats,
+    groups: Ints,
+    centre: Floats,
+    spread: float,
+    landmarks: Ints,
+    smooth: Floats,
+    sites: Sites,
+    prior: Prior,
+    penalty: Floats,
+    context: Context,
+) -> tuple[Floats, Floats]:
+    """Adam on the log inverse length scales, in step with EP and the penalties' updates.
 
-    Returns log (a, b, c, w₁, w₂, …). Each log w has a normal prior about their common mean, so
-    that a small table keeps a nearly round kernel.
+    Parameters
+    ----------
+    points, groups : the rows' coordinates, and which scale each coordinate takes.
+    centre, spread : each log scale has a normal prior of this s.d. Those with the same centre
+        may move away from it together.
+    landmarks : the rows that span the kernel.
+    smooth : the other columns of the basis, which come first.
+
+    Returns
+    -------
+    The log scales, and the basis's penalties.
     """
-    columns = X.shape[1]
-    centre = np.append([np.log(0.2), -0.5, 0.0], np.full(columns, -0.5 * np.log(columns)))
+    logs, first = centre, smooth.shape[1]
+    family = np.unique(centre, return_inverse=True)[1]
+    sizes = np.bincount(family)[family]
+    mean, square = np.zeros((2, len(logs)))
+    for step in range(1, _STEPS + 1):
+        exact = points[landmarks] * np.exp(logs)[groups]
+        scaled = points * np.exp(logs)[groups].astype(np.float32)
+        inner = gaussian(squared_distances(exact, exact))
+        outer = gaussian(squared_distances(scaled, scaled[landmarks]))
+        root = whitening(inner).astype(np.float32)
+        basis = np.hstack([smooth, outer @ root])
+        posterior = sites.fit(basis, penalty)
+        # The features are outer·root with root·rootᵀ = inner⁻¹, so both kernels pass the slope on.
+        slope = sites.evidence_slope(posterior, first)
+        by_outer = (slope @ root.T) * outer
+        by_inner = -0.5 * (root @ (basis[:, first:].T @ slope) @ root.T) * inner
+        stretch = _stretch(by_outer, scaled, scaled[landmarks]) + _stretch(by_inner, exact, exact)
+        common = np.bincount(family, logs - centre)[family] / sizes
+        gradient = (
+            np.bincount(groups, stretch) - (logs - centre - common) / spread**2 - common / sizes
+        )
+        mean += 0.4 * (gradient - mean)
+        square += 0.2 * (gradient**2 - square)
+        rate = _RATE * min(1, 1.6 * (1 - step / (_STEPS + 1)))
+        logs = logs + rate * mean / (1 - 0.6**step) / (np.sqrt(square / (1 - 0.8**step)) + 0.3)
+        penalty = sites.refresh(posterior, prior)
+        if context.expired:
+            break
+    return logs, penalty
 
-    def loss(logs: Floats) -> tuple[float, Floats]:
-        a, b, c = np.exp(logs[:3])
-        scaled = X * np.exp(logs[3:])
-        distance = np.sqrt(squared_distances(scaled, scaled))
-        fading = np.exp(-distance)
-        kernel = fading * (1 + distance)
-        covariance = a * kernel + b * fixed + 1.0
-        covariance[np.diag_indices(len(X))] += c * noise + 1e-6
-        factor, failed = lapack.dpotrf(covariance.T, lower=True, overwrite_a=True)
-        if failed:
-            return 1e12, np.zeros_like(logs)
-        solved = lapack.dpotrs(factor, targets, lower=True)[0]
-        value = targets @ solved / 2 + np.log(np.diag(factor)).sum()
-        half = lapack.dpotri(factor, lower=True, overwrite_c=True)[0]
-        weights = half + half.T - np.outer(solved, solved)  # twice d(value)/d(covariance)
-        weights[np.diag_indices(len(X))] -= np.diag(half)
-        outer = [
-            a * np.vdot(weights, kernel),
-            b * np.vdot(weights, fixed),
-            c * np.diag(weights) @ noise,
-        ]
-        weights *= fading
-        inner = -a * (weights.sum(axis=1) @ scaled**2 - np.sum(scaled * (weights @ scaled), axis=0))
-        offset = logs - centre
-        common = offset[3:].mean()
-        pull = np.append(offset[:3] * [0.25, 0.5, 2.0], (offset[3:] - common) / _PRIOR_SD**2)
-        pull[3:] += common / columns
-        return value + pull @ offset / 2, np.append(np.divide(outer, 2), inner) + pull
 
-    def watch(_: Floats) -> None:
-        if time.time() > deadline:
-            raise StopIteration
-
-    found = minimize(
-        loss,
-        centre if start is None else start,
-        jac=True,
-        method="L-BFGS-B",
-        bounds=[(middle - 6, middle + 6) for middle in centre],
-        callback=watch,
-        options={"maxfun": steps, "ftol": 0.05 / len(X)},
-    )
-    return np.asarray(found.x)
+def _stretch(weights: Floats, A: Floats, B: Floats) -> Floats:
+    """For each coordinate j, −2·Σ weights[a, b]·(A[a, j] − B[b, j])²."""
+    squares = weights.sum(axis=1) @ A**2 + weights.sum(axis=0) @ B**2
+    return np.asarray(4 * np.sum(A * (weights @ B), axis=0) - 2 * squares)

@@ -1,91 +1,123 @@
-"""An ensemble of small networks in NumPy: no torch, and little overhead on small tables."""
+"""An ensemble of small networks in NumPy: no torch to import, and little overhead a step."""
 
 from __future__ import annotations
 
+from itertools import chain, count, islice
+from typing import NamedTuple
+
 import numpy as np
 
-from weaklabel import Context, Model, Objective, Range, Start
-from weaklabel.arrays import Floats, Matrix
-from weaklabel.model import Shape
+from weaklabel import Context, Floats, Matrix, Model, Objective, Range, Shape, Start
 from weaklabel_plugins.models.kernels import dense
 from weaklabel_plugins.models.splines import AdditiveBasis, Splines
 
-_F = np.float32
+_BLOCK = 4096
+
+
+class _Layers(NamedTuple):
+    """Every member's parameters, as views of one vector. The first axis is the member."""
+
+    first: Floats
+    gates: Floats
+    second: Floats
+    second_bias: Floats
+    last: Floats
+    last_bias: Floats
+
+    @classmethod
+    def of(cls, flat: Floats, shapes: list[tuple[int, int, int]]) -> _Layers:
+        parts = np.split(flat, np.cumsum(np.prod(shapes, axis=1))[:-1])
+        return cls(*(part.reshape(shape) for part, shape in zip(parts, shapes, strict=True)))
 
 
 class Networks(Model):
-    defaults = {
-        "members": 2,
-        "width": 64,
-        "rate": 0.01,
-        "decay": 0.1,
-        "batch": 256,
-        "waves": 1.0,
-        "steps": 800,
-        "dropout": 0.0,
-    }
-    space = {"rate": Range(0.002, 0.03, log=True), "decay": Range(0.01, 3.0, log=True)}
-    starts = (Start(5.0),)
+    """Two-layer ReLU networks on the features and their spline waves, averaged.
+
+    Each minimises the objective plus ½·prior·‖weights‖². A learnt gate multiplies each input's
+    weights, which turns that penalty into one that switches useless inputs off.
+    """
+
+    defaults = {"members": 3, "width": 48, "prior": 10.0, "rate": 0.01, "steps": None}
+    space = {"prior": Range(2.0, 40.0, log=True), "rate": Range(0.003, 0.03, log=True)}
+    starts = (Start(8.0),)
 
     @classmethod
     def applies(cls, shape: Shape) -> bool:
         return Splines.applies(shape)
 
     def fit(self, X: Matrix, objective: Objective, context: Context) -> None:
-        p, rng, X = self.params, np.random.default_rng(context.seed), dense(X)
-        additive = AdditiveBasis.over(X, p["waves"])
-        self.curves = [(j, k, h[:, :6] * 0.7) for j, k, h in additive.curves] if p["waves"] else []
-        inputs = AdditiveBasis(X.shape[1], self.curves).expand(X)
-        E, W, D = p["members"], p["width"], inputs.shape[1]
-        shapes = [(E, D, W), (E, W, W), (E, W, 1), (E, 1, W), (E, 1, 1), (E, D, 1)]
-        ends = np.cumsum([np.prod(s) for s in shapes])
-        flat, grad = np.zeros((2, ends[-1]), _F)
-        split = lambda v: [x.reshape(s) for x, s in zip(np.split(v, ends[:-1]), shapes)]
-        w1, w2, w3, b2, b3, gate = split(flat)
-        g1, g2, g3, gb2, gb3, ggate = split(grad)
-        w1[:] = rng.normal(size=w1.shape) / np.sqrt((inputs**2).sum(axis=1).mean())
-        w2[:] = rng.normal(size=w2.shape) / np.sqrt(W)
-        w3[:] = rng.normal(size=w3.shape) * 0.3 / np.sqrt(W)
-        gate[:] = 1
-        m, v = np.zeros_like(flat), np.zeros_like(flat)
-        step, steps = 0, p["steps"]
-        up = np.empty((E, 1), _F)
-        while step < steps:
-            for rows, part in objective.batches(p["batch"], rng):
-                x = inputs[rows]
-                a1 = x @ (w1 * gate)
-                s1 = 1 / (1 + np.exp(-a1))
-                h1 = a1 * s1
-                a2 = h1 @ w2 + b2
-                s2 = 1 / (1 + np.exp(-a2))
-                h2 = a2 * s2
-                out = (h2 @ w3 + b3)[..., 0]
-                up = np.array([part.evaluate(o).gradient for o in out], _F)[..., None]
-                g3[:] = h2.transpose(0, 2, 1) @ up
-                gb3[:] = up.sum(axis=1, keepdims=True)
-                d2 = up * w3.transpose(0, 2, 1) * (s2 + h2 * (1 - s2))
-                g2[:] = h1.transpose(0, 2, 1) @ d2
-                gb2[:] = d2.sum(axis=1, keepdims=True)
-                d1 = (d2 @ w2.transpose(0, 2, 1)) * (s1 + h1 * (1 - s1))
-                raw = x.T @ d1
-                g1[:] = raw * gate
-                ggate[:] = (raw * w1).sum(axis=2, keepdims=True)
-                step += 1
-                rate = p["rate"] * min(step / 30, 1) * (1 - step / (steps + 1))
-                m += _F(0.1) * (grad - m)
-                v += _F(0.02) * (grad * grad - v)
-                flat *= _F(1 - rate * p["decay"])
-                flat -= (
-                    _F(rate * np.sqrt(1 - 0.98**step) / (1 - 0.9**step))
-                    * m
-                    / (np.sqrt(v) + _F(1e-8))
-                )
-                if step >= steps:
-                    break
-        self.weights = [w1 * gate, w2.copy(), w3.copy(), b2.copy(), b3.copy()]
+        X, rng = dense(X), np.random.default_rng(context.seed)
+        self.waves = [(j, k, 0.7 * h[:, :8]) for j, k, h in AdditiveBasis.over(X, 1.5).curves]
+        basis = AdditiveBasis(X.shape[1], self.waves)
+        inputs = basis.expand(X) if len(X) <= 200_000 else None
+        sizes = [1] * (X.shape[1] + 1) + [heights.shape[1] for _, _, heights in self.waves]
+        owner = np.repeat(np.eye(len(sizes), dtype=np.float32), sizes, axis=0)
+        members, width = self.params["members"], self.params["width"]
+        shapes = [
+            (len(owner), width),
+            (len(sizes), 1),
+            (width, width),
+            (1, width),
+            (width, 1),
+            (1, 1),
+        ]
+        stacked = [(members, *shape) for shape in shapes]
+        flat, slope, prior, mean, square = np.zeros((5, np.prod(stacked, axis=1).sum()), np.float32)
+        net, slopes = _Layers.of(flat, stacked), _Layers.of(slope, stacked)
+        prior[:-members] = self.params["prior"]
+        size = np.sqrt(np.mean(np.sum(basis.expand(X[:2000]) ** 2, axis=1)))
+        for layer, sd in (
+            (net.first, 0.7 / size),
+            (net.second, 0.7 / width**0.5),
+            (net.last, 0.3 / width**0.5),
+        ):
+            layer[:] = rng.normal(0, sd, layer.shape)
+        net.gates[:] = 1
+
+        steps = self.params["steps"] or int(np.clip(objective.count / 40, 600, 6000))
+        steps = context.memo.get("steps", steps)
+        batch = 256 if objective.count < 50_000 else 1024
+        passes = chain.from_iterable(objective.batches(batch, rng) for _ in count())
+        for step, (rows, part) in enumerate(islice(passes, steps), 1):
+            x = basis.expand(X[rows]) if inputs is None else inputs[rows]
+            _backpropagate(net, slopes, owner, x, part, objective.count / max(part.count, 1))
+            slope += prior * flat
+            mean += 0.1 * (slope - mean)  # Adam
+            square += 0.02 * (slope * slope - square)
+            rate = self.params["rate"] * min(step / 30, 1) * (1 - step / (steps + 1))
+            flat -= (
+                rate * (1 - 0.98**step) ** 0.5 / (1 - 0.9**step) * mean / (np.sqrt(square) + 1e-3)
+            )
+            if context.expired:
+                context.memo.setdefault("steps", step)
+                break
+        self.layers = list(net._replace(gates=owner @ net.gates))
 
     def predict(self, X: Matrix) -> Floats:
-        w1, w2, w3, b2, b3 = self.weights
-        a = AdditiveBasis(X.shape[1], self.curves).expand(dense(X)) @ w1
-        a = (a / (1 + np.exp(-a))) @ w2 + b2
-        return ((a / (1 + np.exp(-a))) @ w3 + b3)[..., 0].mean(axis=0).astype(float)
+        net, basis = _Layers(*self.layers), AdditiveBasis(X.shape[1], self.waves)
+        blocks = (basis.expand(dense(X[i : i + _BLOCK])) for i in range(0, X.shape[0], _BLOCK))
+        scores = [_forward(net, net.gates, x)[2].mean(axis=0, dtype=float) for x in blocks]
+        return np.concatenate(scores)
+
+
+def _forward(net: _Layers, gates: Floats, x: Floats) -> tuple[Floats, Floats, Floats]:
+    """Both hidden layers, and the scores (members, rows)."""
+    hidden = np.maximum(x @ (net.first * gates), 0)
+    upper = np.maximum(hidden @ net.second + net.second_bias, 0)
+    return hidden, upper, (upper @ net.last + net.last_bias)[..., 0]
+
+
+def _backpropagate(
+    net: _Layers, slopes: _Layers, owner: Floats, x: Floats, part: Objective, factor: float
+) -> None:
+    """Write the gradient of `factor` times a batch's loss into `slopes`."""
+    gates = owner @ net.gates
+    hidden, upper, scores = _forward(net, gates, x)
+    back = np.array([factor * part.evaluate(own).gradient for own in scores], np.float32)[..., None]
+    slopes.last[:], slopes.last_bias[:] = upper.swapaxes(1, 2) @ back, back.sum(1, keepdims=True)
+    back = back * net.last.swapaxes(1, 2) * (upper > 0)
+    slopes.second[:] = hidden.swapaxes(1, 2) @ back
+    slopes.second_bias[:] = back.sum(1, keepdims=True)
+    ungated = x.T @ ((back @ net.second.swapaxes(1, 2)) * (hidden > 0))
+    slopes.first[:] = ungated * gates
+    slopes.gates[:] = owner.T @ (ungated * net.first).sum(2, keepdims=True)

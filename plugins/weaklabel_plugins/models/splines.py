@@ -9,7 +9,6 @@ import numpy as np
 from weaklabel import Context, Model, Objective, Range, Start
 from weaklabel.arrays import Floats, Matrix
 from weaklabel.model import Shape
-from weaklabel.newton import Solution
 from weaklabel_plugins.models.evidence import Prior, fit_with_evidence
 from weaklabel_plugins.models.kernels import dense
 from weaklabel_plugins.models.warping import knots_of, soften
@@ -37,9 +36,9 @@ class AdditiveBasis:
     @classmethod
     def over(cls, X: Floats, decay: float) -> AdditiveBasis:
         places = {j: found for j in range(X.shape[1]) if len((found := knots_of(X[:, j]))[0]) > 2}
-        most = int(np.clip(_ALL_WAVES // max(len(places), 1), 2, _WAVES))
+        most = min(_ALL_WAVES // max(len(places), 1), _WAVES)
         curves: list[tuple[int, Floats, Floats]] = []
-        for j, (knots, place) in places.items():
+        for j, (knots, place) in places.items() if most else ():
             frequency = np.arange(1, min(most, len(knots) - 1) + 1)
             heights = np.cos(np.pi * place[:, None] * frequency) * (2 / (1 + frequency)) ** decay
             curves.append((j, knots, heights))
@@ -79,7 +78,7 @@ class Splines(Model):
     `decay` is how fast the waves fade, and `shrink` a factor on the learnt penalties.
     """
 
-    defaults = {"decay": 1.5, "shrink": 1.0}
+    defaults = {"decay": 1.25, "shrink": 1.0}
     space = {"decay": Range(0.5, 3.0), "shrink": Range(0.3, 3.0, log=True)}
     starts = (Start(0.0),)
     max_rows = 200_000
@@ -87,19 +86,14 @@ class Splines(Model):
 
     @classmethod
     def applies(cls, shape: Shape) -> bool:
-        return shape.columns <= MAX_COLUMNS and not shape.sparse
+        return shape.columns <= min(MAX_COLUMNS, max(shape.rows, 30)) and not shape.sparse
 
     def fit(self, X: Matrix, objective: Objective, context: Context) -> None:
-        self.fit_additive(dense(X), objective, context)
-
-    def fit_additive(
-        self, X: Floats, objective: Objective, context: Context
-    ) -> tuple[AdditiveBasis, Floats, Solution]:
+        X = dense(X)
         additive = AdditiveBasis.over(X, self.params["decay"])
-        basis, prior = additive.expand(X), additive.prior(context, self.params["shrink"])
-        fit = fit_with_evidence(basis, objective, prior, context, "splines")
+        prior = additive.prior(context, self.params["shrink"])
+        fit = fit_with_evidence(additive.expand(X), objective, prior, context, "splines")
         self.keep(additive, fit.coef)
-        return additive, basis, fit
 
     def keep(self, additive: AdditiveBasis, coef: Floats) -> None:
         self.line, self.curves = coef[: additive.columns + 1], additive.collapse(coef)

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from scipy import sparse
 
-from weaklabel import Context, Model, Objective, Range, Start
+from weaklabel import Context, InputError, Model, Objective, Range, Start
 from weaklabel.arrays import Floats, Matrix
 from weaklabel.model import Constant, Shape
 from weaklabel.noise import NOISES
@@ -74,13 +74,15 @@ class XGBoost(Model):
         for done in range(1, (rounds or (_MAX_ROUNDS if stopper else 200)) + 1):
             at = objective.evaluate(start + _margin(booster, matrix))
             np.multiply(at.gradient, unit, out=gradient)
-            np.multiply(at.curvature, unit, out=curvature)
+            np.multiply(at.step_curvature(), unit, out=curvature)
             booster.boost(matrix, done - 1, grad=gradient, hess=curvature)
             if (stopper and stopper.should_stop(booster, done)) or context.expired:
                 break
         if stopper and stopper.best_round:
             done, booster = stopper.best_round, booster[: stopper.best_round]
         context.memo.setdefault("rounds", done)
+        if context.device == "cuda" and '"device":"cuda' not in booster.save_config():
+            raise InputError("this XGBoost cannot use CUDA. Install xgboost, not xgboost-cpu")
         booster.set_param({"device": "cpu"})
         self.trees, self._booster = bytes(booster.save_raw("ubj")), booster
 
@@ -133,6 +135,8 @@ class XGBoost(Model):
 
     def predict(self, X: Matrix) -> Floats:
         start, features = self._inputs(X)
+        if sparse.issparse(features):  # XGBoost takes only the older sparse class here
+            features = sparse.csr_matrix(features)
         return np.asarray(start + self._booster.inplace_predict(features, predict_type="margin"))
 
 
