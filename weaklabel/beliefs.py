@@ -60,7 +60,7 @@ class Beliefs:
             stake *= problem.scale.weights[pool]
         terms = problem.terms(replace(posterior.link, noise="normal")).values()
         judged = [t for t in terms if isinstance(t, LabelTerm) and t.design is not None]
-        excess = [np.median(t.inflation) ** 2 - 1 for t in judged if t.inflation is not None]
+        excess = [float(np.median(t.inflation)) ** 2 - 1 for t in judged if t.inflation is not None]
         return cls(
             (pool if ids is None else ids[pool]).tolist(),
             prior,

@@ -20,6 +20,11 @@ def linear_members(predictor: Predictor) -> list[Member]:
     return sorted(linear, key=lambda member: -member.weight)
 
 
+def in_units(predictor: Predictor) -> bool:
+    """Whether the members' scores are tied to the target's units."""
+    return bool(predictor.summary["scaled"] or not predictor.calibrated)
+
+
 def coefficient_table(predictor: Predictor, member: Member) -> pd.DataFrame:
     """The intercept, the slopes and log σ, on the scale of the transformed target.
 
@@ -30,7 +35,7 @@ def coefficient_table(predictor: Predictor, member: Member) -> pd.DataFrame:
     assert found is not None
     (coef, covariance), transform = found, member.link.transform
     shift, factor = 0.0, 1.0
-    if isinstance(transform, Power) and predictor.summary["scaled"]:
+    if isinstance(transform, Power) and in_units(predictor):
         shift, factor = _units(transform)
     slopes = factor / features.spread
     intercept = np.append(factor, -slopes * features.centre)  # as a function of `coef`

@@ -69,9 +69,10 @@ def measures(
     totals, own = np.zeros(3), forecast.take(rows)
     for name, each in labels.items():
         found |= each.score(forecast, rows)
-        term = weighted(each.term(forecast.link), weights)
-        if term is not None and (term := term.take(np.flatnonzero(rows))).weight:
-            totals += _losses(term, own, (inflation or {}).get(name, 1.0))
+        with np.errstate(all="ignore"):  # a label may lie where the transform is undefined
+            term = weighted(each.term(forecast.link), weights)
+            if term is not None and (term := term.take(np.flatnonzero(rows))).weight:
+                totals += _losses(term, own, (inflation or {}).get(name, 1.0))
     loss, weight, impossible = totals
     found = {"loss": loss / weight, **found} if weight else found
     found = {name: float(value) for name, value in found.items() if np.isfinite(value)}
@@ -82,8 +83,8 @@ def _losses(term: Term, forecast: Forecast, inflation: float) -> tuple[float, fl
     """The loss and the weight of the labels that are possible, and a count of the others."""
     if not isinstance(term, LabelTerm):
         return term.evaluate(forecast.location, forecast.scale).loss, term.weight, 0
-    with np.errstate(all="ignore"):
-        losses = term.label_losses(forecast.location, forecast.scale * inflation)[0]
+    losses = term.label_losses(forecast.location, forecast.scale * inflation)[0]
     possible = np.isfinite(losses)
     weights = np.ones(term.count) if term.weights is None else term.weights
-    return losses[possible] @ weights[possible], weights[possible].sum(), int((~possible).sum())
+    weights = weights[possible]
+    return float(losses[possible] @ weights), weights.sum(), term.count - len(weights)

@@ -87,7 +87,9 @@ def _refusal(check: Callable[[], object]) -> list[str]:
 
 def _columns(dataset: Dataset, registry: Registry) -> list[dict[str, Any]]:
     table, given = dataset.table, dataset.keywords
-    roles = {key: [given.get(key)] for key in ("id", "weight", "group", "order")}
+    roles: dict[str, list[Any]] = {
+        key: [given.get(key)] for key in ("id", "weight", "group", "order")
+    }
     for key, word in registry.keywords("supervision").items():
         if word.kind in ("column", "columns"):
             roles[key] = names(given.get(key)) if word.kind == "columns" else [given.get(key)]

@@ -25,7 +25,9 @@ def number(value: Any, digits: int = 3) -> str:
         return "–"
     if isinstance(value, int) or not value:
         text = f"{int(value):,}"
-    elif 1e-4 <= abs(value) < 1e12:
+    elif 1e9 <= abs(value) < 1e12:
+        text = f"{value / 1e9:.{digits}g}bn"
+    elif 1e-4 <= abs(value) < 1e9:
         places = digits - 1 - math.floor(math.log10(abs(value)))
         text = f"{round(value, places):,.{max(places, 0)}f}"
         text = text.rstrip("0").rstrip(".") if "." in text else text

@@ -18,8 +18,8 @@ LEFT, RIGHT, TOP, BOTTOM = 48, WIDTH - 16, 28, HEIGHT - 42
 
 def short(value: float) -> str:
     """A tick's label."""
-    for size, suffix in ((1e9, "bn"), (1e6, "M"), (1e3, "k")):
-        if max(size, 1e4) <= abs(value) < 1e12:
+    for size, suffix in ((1e6, "M"), (1e3, "k")):
+        if max(size, 1e4) <= abs(value) < 1e9:
             return number(value / size, 6) + suffix
     return number(value, 6).replace(",", "")  # years, too, pass through here
 

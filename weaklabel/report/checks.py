@@ -74,7 +74,7 @@ def value_calibration(training: Training) -> pd.DataFrame | None:
 def choice_calibration(training: Training, name: str) -> pd.DataFrame | None:
     """For labels that pick one of two outcomes: how often the `forecast` favourite was picked.
 
-    None for a label type of any other form.
+    None for a label type of any other form, or if the model has no favourites.
     """
     forecast = training.forecast
     if training.problem.labels[name].row_bounds is not None:
@@ -91,7 +91,7 @@ def choice_calibration(training: Training, name: str) -> pd.DataFrame | None:
         seen, opposite = (
             np.exp(-term.label_losses(sign * own.location, own.scale)[0]) for sign in (1, -1)
         )
-    if not np.allclose(seen + opposite, 1, atol=1e-6):
+    if not np.allclose(seen + opposite, 1, atol=1e-6) or np.allclose(seen, opposite):
         return None
     weights = np.ones(len(labels)) if term.weights is None else term.weights
     stated, right = np.maximum(seen, opposite), (np.sign(seen - opposite) + 1) / 2
@@ -131,6 +131,30 @@ def distribution(training: Training, known: list[float]) -> pd.DataFrame:
             counts = np.bincount(first, _weights(weights, rows), len(values) + 1)
             found[column] = np.cumsum(counts)[:-1] / counts.sum()
     return found
+
+
+def spans_decades(table: pd.DataFrame) -> bool:
+    """Whether a `distribution` is positive, with a tail so long that ratios suit it best."""
+    if table.empty:
+        return False
+    low, middle, high = np.interp([0.01, 0.5, 0.99], table["implied"], table["value"])
+    return bool(low > 0 and high > 20 * middle)
+
+
+def factors(training: Training, table: pd.DataFrame) -> tuple[float, float] | None:
+    """Where it `spans_decades`: the usual ratio of a value to its median, with features and not."""
+    if not spans_decades(table):
+        return None
+    rows = sample(training.unseen if training.unseen.any() else ~training.unseen)
+    low, high = np.median(training.forecast.take(rows).quantiles([0.25, 0.75]), axis=0)
+    first, third = np.interp([0.25, 0.75], table["implied"], table["value"])
+    return (float(np.sqrt(high / low)), float(np.sqrt(third / first))) if low > 0 else None
+
+
+def own_error(training: Training) -> float:
+    """The RMSE to expect of the training rows' own estimates."""
+    rows = sample(np.ones(len(training.forecast), bool))
+    return float(np.sqrt(training.posterior.take(rows).variance().mean()))
 
 
 def _weights(weights: Floats | None, rows: Ints) -> Floats | None:

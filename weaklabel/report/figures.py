@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 
 from weaklabel.report.charts import Axis, Bars, Chart, percent
+from weaklabel.report.checks import spans_decades
 from weaklabel.wording import number
 
 _MOST_DOTS = 1000
@@ -61,10 +62,8 @@ def calibration(name: str, table: pd.DataFrame) -> Chart:
 
 def distribution(table: pd.DataFrame, quantiles: list[tuple[float, float]]) -> Chart:
     """The implied distribution function, over what the labels say of it."""
-    value = table["value"].to_numpy()
-    low, middle, high = np.interp([0.01, 0.5, 0.99], table["implied"], value)
-    log = low > 0 and high > 20 * middle
-    table = table[value > 0] if log else table
+    log = spans_decades(table)
+    table = table[table["value"] > 0] if log else table
     chart = Chart(
         "How the target is spread",
         Axis.around("Value" + " (log scale)" * bool(log), table["value"], log=log),

@@ -13,7 +13,7 @@ import pandas as pd
 
 from weaklabel import wording
 from weaklabel.archive import replacing
-from weaklabel.coefficients import coefficient_table, linear_members
+from weaklabel.coefficients import coefficient_table, in_units, linear_members
 from weaklabel.errors import InputError
 from weaklabel.report import charts, checks, figures, verdict
 from weaklabel.report.effects import Probe
@@ -38,7 +38,7 @@ class Report:
         self._quantiles = [pair for each in facts for pair in wording.known_quantiles(each)]
 
     def __repr__(self) -> str:
-        return f"{verdict.learnt(self._summary)}\n{verdict.quality(self._summary)}"
+        return f"{verdict.learnt(self._summary)}\n{self._words()['quality']}"
 
     def _repr_html_(self) -> str:
         return _render("frame.html", page=self.html)
@@ -122,12 +122,14 @@ class Report:
         return Probe(self._predictor, self._training)
 
     def _words(self) -> dict[str, Any]:
-        summary = self._summary
+        summary, factors, own = self._summary, None, None
+        if training := self._training:
+            factors, own = checks.factors(training, self.distribution), checks.own_error(training)
         return {
             "summary": summary,
             "learnt": verdict.learnt(summary),
-            "quality": verdict.quality(summary),
-            "gain": verdict.gain(summary),
+            "quality": verdict.quality(summary, factors),
+            "tiles": verdict.tiles(summary, factors, own),
         }
 
     def _linear(self) -> dict[str, Any] | None:
@@ -144,6 +146,7 @@ class Report:
         return {
             "rows": list(table.iloc[shown].itertuples(name=None)),
             "count": len(table),
+            "in_units": in_units(predictor),
             "power": getattr(members[0].link.transform, "power", None),
             "signed": getattr(members[0].link.transform, "signed", True),
             "alone": len(predictor.blend.members) == 1,

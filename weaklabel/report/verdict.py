@@ -61,7 +61,7 @@ def gain(summary: Mapping[str, Any]) -> float:
     return float(1 - summary["estimated_rmse"] / (summary["baseline_rmse"] or 1))
 
 
-def quality(summary: Mapping[str, Any]) -> str:
+def quality(summary: Mapping[str, Any], factors: tuple[float, float] | None) -> str:
     """How good it is against a baseline with no features."""
     error, baseline = number(summary["estimated_rmse"]), number(summary["baseline_rmse"])
     if not summary["features"]:
@@ -69,13 +69,38 @@ def quality(summary: Mapping[str, Any]) -> str:
             f"With no features, every new row gets the same prediction, off by about {error}. "
             "The result to use is each row’s own estimate, given its labels."
         )
-    start = f"For a new row, expect to be off by about {error}. Guessing the average for every row "
+    if factors:
+        ours, blind = (number(factor, 2) for factor in factors)
+        return (
+            "The values span orders of magnitude. For new rows, expect half of them to be within "
+            f"a factor of {ours} of the predicted median, against {blind} with no features. "
+            "The largest few values decide the mean and the RMSE, so use the median."
+        )
+    start = f"For a new row, expect to be off by about {error}. Guessing the average for every row"
     if gain(summary) < 0.02:
-        return f"{start}would be off by {baseline}, so the model is no real improvement on it."
+        return f"{start} would be off by {baseline}, so by this measure the model is no real help."
     return (
-        f"{start}would be off by {baseline}, so the features remove "
+        f"{start} would be off by {baseline}, so the features remove "
         f"{percent(gain(summary))} of the error."
     )
+
+
+def tiles(
+    summary: Mapping[str, Any], factors: tuple[float, float] | None, own: float | None
+) -> list[tuple[str, str, str]]:
+    """Three headline figures, each with a heading and a gloss."""
+    error = ("Typical error", "estimated RMSE", number(summary["estimated_rmse"]))
+    baseline = ("Baseline", "with no features", number(summary["baseline_rmse"]))
+    if not summary["features"] and own is not None:
+        return [("Own estimates", "estimated RMSE", number(own)), baseline]
+    if factors:
+        ours, blind = (f"×{number(factor, 2)}" for factor in factors)
+        return [
+            ("Typical miss", "as a factor", ours),
+            ("Baseline", "with no features", blind),
+            ("Estimated RMSE", f"baseline {baseline[2]}", error[2]),
+        ]
+    return [error, baseline, ("Error removed", "by the features", percent(max(gain(summary), 0)))]
 
 
 def findings(summary: Mapping[str, Any], calibration: Mapping[str, pd.DataFrame]) -> list[Finding]:
