@@ -124,17 +124,20 @@ class Dataset:
         return groups
 
 
-def read_dataset(data: Any, registry: Registry, keywords: Mapping[str, Any]) -> Dataset:
-    """Read `data` as the data keywords say."""
+def read_dataset(
+    data: Any, registry: Registry, keywords: Mapping[str, Any], *, need_labels: bool = True
+) -> Dataset:
+    """Read `data` as the data keywords say. A table with no label is refused if `need_labels`."""
     plugged = registry.keywords("supervision") | registry.keywords("encoder")
     keywords = given_keywords(keywords, [*DATA_KEYWORDS, *plugged])
     table = as_table(data)
     if "id" in keywords:
         table.identify(keywords["id"])
-    labels = read_labels(table, registry, keywords)
+    wanted = need_labels or keywords.keys() & registry.keywords("supervision").keys()
+    labels = read_labels(table, registry, keywords) if wanted else {}
     weights = read_weights(table, keywords.get("weight"))
     terms = {name: weighted(each.term(Link()), weights) for name, each in labels.items()}
-    if all(term is not None and not term.weight for term in terms.values()):
+    if need_labels and all(term is not None and not term.weight for term in terms.values()):
         raise InputError(f"no row of {table.name} has a label")
     labels = {name: labels[name] for name, term in terms.items() if term is None or term.weight}
     named = [keywords.get("weight")]

@@ -245,3 +245,14 @@ def test_features_that_only_predict_the_label():
         assert not restating(dose, np.where(x > 0, dose, floor), np.where(x > 0, np.inf, dose))
     sales = np.minimum(dose, 2 + x)  # stock, which caps sales
     assert not restating(dose, sales, np.where(sales == dose, np.inf, sales))
+
+
+def test_serial_dates_and_a_closing_full_stop_change_nothing(read):
+    clean = "date,town\n2025-08-07,Bern\n2024-02-29 12:00,Basel\n,Bern\n2023-01-01,Chur\n"
+    resaved = "date,town\n45876,Bern.\n45351.5,Basel\n,Bern\n44927,Chur\n"
+    features, X = FeatureMap.fit(read(clean))
+    np.testing.assert_allclose(features.transform(read(resaved)), X)
+    np.testing.assert_allclose(FeatureMap.fit(read(resaved))[1], X)
+    assert FeatureMap.fit(read(resaved.replace("date", "pay")))[0].describe()[0]["kind"] == "number"
+    with pytest.raises(InputError, match="not a date"):
+        features.transform(read("date,town\n2024,Bern\n"))

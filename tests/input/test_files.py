@@ -26,6 +26,8 @@ FORMS = {
     "title": "Survey of 2026\n\n" + CLEAN,
     "padded title": "Survey,,\nExported:,2026-03-04,\n,,\n" + CLEAN,
     "empty rows": CLEAN.replace("009", "\n,,\n  \n009") + "\n\n",
+    "units": CLEAN.replace("007", ",(name),m2\n007"),
+    "no units": CLEAN.replace("007", ",-,-\n007"),
     "spaces": CLEAN.replace(",", " , "),
     "header case": CLEAN.replace("id,town,size", "ID, Town ,SIZE"),
     "trailing separator": CLEAN.replace("\n", ",\n"),
@@ -78,6 +80,17 @@ def test_polars(tmp_path):
     frame.write_parquet(tmp_path / "a.parquet")
     assert_clean(as_table(frame))
     assert_clean(as_table(tmp_path / "a.parquet"))
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "cp1252"])
+def test_the_first_accent_may_come_late_in_a_large_file(read, encoding):
+    text = "town,pay\n" + "a town with a very long name,12\n" * 140_000 + "Zürich,£10\n"
+    assert read(text.encode(encoding)).text("town")[-1] == "Zürich"
+
+
+@pytest.mark.parametrize("first", ["NA,NA", "Refused,", "<5,", "abc,Bern", "inf,"])
+def test_a_first_row_of_odd_values_is_not_taken_for_units(read, first):
+    assert len(read(f"size,town\n{first}\n1,Basel\n2,Bern\n3,Bern\n")) == 4
 
 
 def test_valid_utf8_is_never_taken_for_another_encoding(read):

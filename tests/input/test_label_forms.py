@@ -137,3 +137,12 @@ def test_quantiles(given):
 def test_bad_quantiles(given, message):
     with pytest.raises(InputError, match=message):
         read_quantiles(given)
+
+
+def test_several_tables_of_pairs_are_read_as_one(read):
+    table = read("x\n1\n2\n3\n")
+    first = read("winner,loser,judge\n0,1,Ann\n1,2,Bo\n", "first.csv")
+    second = read("left,right,result,judge\n0,2,right,bo\n", "second.csv")
+    pairs = read_pairs(table, [first, second, np.array([[2, 1]])])
+    assert (pairs.winner.tolist(), pairs.loser.tolist()) == ([0, 1, 2, 2], [1, 2, 0, 1])
+    assert pairs.judge.tolist() == [0, 1, 1, -1]

@@ -26,8 +26,8 @@ def count_levels(column: Column) -> Counter[str]:
 class Categories(Part):
     """A column of 0 and 1 for each level, or just one for two levels.
 
-    Case and spacing do not count. Among many levels, those seen once get no column, and so look
-    like a level that training never saw.
+    Case, spacing and a closing full stop do not count. Among many levels, those seen once get no
+    column, and so look like a level that training never saw.
     """
 
     def __init__(self, column: Column, counts: Counter[str]) -> None:
@@ -63,4 +63,4 @@ class Categories(Part):
 
 def _level(text: str) -> str:
     key = loose_key(text)
-    return "" if key in words.MISSING else key
+    return "" if key in words.MISSING else key.removesuffix(".")

@@ -28,6 +28,10 @@ class Encoder(Stateful):
     def fit(self, values: list[str | None]) -> None:
         """Learn from the training rows. Blank cells are None."""
 
+    def names(self) -> list[str] | None:
+        """What each feature stands for, to show beside its coefficient. By default, its number."""
+        return None
+
     def transform(self, values: list[str | None]) -> Matrix:
         """Return finite features of about unit size, dense or sparse: (len(values), width)."""
         raise NotImplementedError

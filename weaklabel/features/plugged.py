@@ -26,7 +26,8 @@ class Plugged(Part):
         return matrix
 
     def outputs(self) -> list[Output]:
-        return [Output(f"{self.name} [{at}]", self.name) for at in range(self.width)]
+        names = self.encoder.names() or range(self.width)
+        return [Output(f"{self.name} [{name}]", self.name) for name in names]
 
     def transform(self, table: Table, dtype: Any) -> Matrix:
         return self._encode(table.column(self.name))

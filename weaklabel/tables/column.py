@@ -153,6 +153,8 @@ class Column:
 
     def holds_dates(self) -> bool:
         """Whether most of what it holds looks like dates."""
+        if dates.named_like_date(self.name) and self._serial_dates() is not None:
+            return True
         if self.kind != "U":
             return self.kind == "M"
         sample = self.typed.drop_null()[:200].to_pylist()
@@ -163,6 +165,8 @@ class Column:
         """Seconds since 1970, NaN for blanks; and whether the day was written first."""
         if self.kind == "M":
             return dates.to_seconds(self.values), day_first
+        if (serial := self._serial_dates()) is not None:
+            return serial, day_first
         texts, index = self.distinct
         try:
             seconds, day_first = dates.read_dates(texts, day_first)
@@ -173,12 +177,27 @@ class Column:
         self.refuse_any(stray[index], "is not a date like the rest. Write it as year-month-day.")
         return seconds[index], day_first
 
-    def codes(self) -> Ints:
-        """A code from 0 for each value, whatever its case and spacing; -1 for blanks."""
+    def _serial_dates(self) -> Floats | None:
+        """Seconds since 1970, if it holds dates as a spreadsheet counts them."""
+        if self.kind == "M" or self.categorical:
+            return None
+        first = (text for text in self.typed.drop_null()[:200].to_pylist() if text[:1].isdigit())
+        if not numerals.split(next(first, "")):  # spares real dates the search for numbers
+            return None
+        values, stray = self.try_numbers()
+        return None if stray.any() else dates.from_serials(values)
+
+    def codes(self, seen: dict[str, int] | None = None) -> Ints:
+        """A code from 0 for each value, whatever its case and spacing; -1 for blanks.
+
+        Columns that are given the same `seen` share their codes.
+        """
         texts, index = self.distinct
-        seen: dict[str, int] = {}
-        keys = map(words.fold, texts)
-        codes = [-1 if key in words.MISSING else seen.setdefault(key, len(seen)) for key in keys]
+        seen = {} if seen is None else seen
+        codes = [
+            -1 if key in words.MISSING else seen.setdefault(key.removesuffix("."), len(seen))
+            for key in map(words.fold, texts)
+        ]
         return np.array(codes, dtype=np.int64)[index]
 
 

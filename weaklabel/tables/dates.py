@@ -18,6 +18,21 @@ _UNAMBIGUOUS = re.compile(
     rf"|{_MONTH} (?:\d\d?(?:st|nd|rd|th)?,? )?\d{{4}})){_TIME}",
     re.IGNORECASE,
 )
+_DATE_NAME = re.compile(r"(?<![A-Za-z])(?i:date|datum|datetime|timestamp|dob)(?![a-z])|[a-z]Date\b")
+# Spreadsheets count days from 1899-12-30. These are 1927 and 2099; below lie years and codes.
+_SERIALS, _SERIAL_OF_1970 = (10_000, 73_050), 25_569
+
+
+def named_like_date(name: str) -> bool:
+    """Whether a column's name says that it holds dates."""
+    return bool(_DATE_NAME.search(name))
+
+
+def from_serials(values: Floats) -> Floats | None:
+    """A spreadsheet's day numbers as seconds since 1970, or None if some cannot be such."""
+    if ((values < _SERIALS[0]) | (values > _SERIALS[1])).any():
+        return None
+    return np.round((values - _SERIAL_OF_1970) * 86_400)
 
 
 def looks_like_date(text: str) -> bool:

@@ -128,7 +128,7 @@ def _arrow(layout: _Layout, kinds: dict[int, Any]) -> list[Any]:
     read = pyarrow.csv.ReadOptions(
         skip_rows=layout.skip,
         column_names=[str(at) for at in range(layout.width)],
-        encoding=layout.file.encoding.replace("utf_8", "utf8"),
+        encoding=layout.file.encoding.removesuffix("-sig"),
         block_size=limits.MAX_LINE_BYTES,
     )
     parse = pyarrow.csv.ParseOptions(

@@ -27,7 +27,7 @@ def read_file(path: Path) -> Table:
     try:
         return _read(path)
     except UnicodeError:
-        raise InputError(f"{path.name} has text that is not UTF-8. Save it as UTF-8.") from None
+        raise InputError(f"{path.name} is not readable text. Save it as CSV in UTF-8.") from None
     except (OSError, pa.ArrowException, zipfile.BadZipFile) as error:
         reason = getattr(error, "strerror", None) or error
         raise InputError(f"{path} cannot be read: {reason}") from None

@@ -10,16 +10,18 @@ from typing import Any, TypeAlias
 import numpy as np
 import pyarrow as pa
 
+from weaklabel.arrays import Ints
 from weaklabel.errors import InputError
-from weaklabel.tables import limits, numerals
+from weaklabel.tables import dates, limits, numerals
 from weaklabel.tables.column import Column, Origin, trimmed
 from weaklabel.tables.table import Table, header_names
-from weaklabel.tables.words import quote
+from weaklabel.tables.words import FLAGS, fold, is_missing, is_no_answer, quote
 
 Row: TypeAlias = Sequence[str]
 SAMPLE_ROWS = 200
 _BATCH_CELLS = 200_000
 _TOTAL = re.compile(r"(?i)(grand )?totals?:?|sum:?")
+_UNIT = re.compile(r"\D{1,20}(?:(?<=[a-z^])-?[123]\D{0,8})?")
 _REMARK = re.compile(r"#\s(?!of\s).{12,}|sep=.?|```\w*")
 _FOOTNOTE = re.compile(r"(?is)#\s.*|```|(source|notes?): .*")
 
@@ -66,7 +68,7 @@ def read_body(rows: Iterable[Row], width: int, first: int, name: str) -> list[An
 
 
 def assemble(header: Row, columns: list[Column], first: int, origin: Origin) -> Table:
-    """Name the columns, and drop the empty rows, the empty unnamed columns and any footer."""
+    """Name the columns, and drop empty rows, empty unnamed columns, units and any footer."""
     count = len(columns[0])
     origin = replace(origin, rows=np.arange(first, first + count, dtype=np.int32), in_file=True)
     kept = [
@@ -84,6 +86,9 @@ def assemble(header: Row, columns: list[Column], first: int, origin: Origin) -> 
             break
     filled = np.flatnonzero(~empty)
     notes = [f"The header of {origin.name} is row {first - 1}."] if first > 2 else []
+    if len(filled) > 2 and _holds_units(kept, int(filled[0]), filled[1:21]):
+        notes.append(f"{table.where(filled[0])} gives units, and was left out.")
+        filled = filled[1:]
     while len(filled) > 2 and (closing := _closing_row(kept, int(filled[-1]))):
         notes.append(f"{table.where(filled[-1])} is a {closing}, and was left out.")
         filled = filled[:-1]
@@ -105,6 +110,22 @@ def _blank(column: Column) -> Any:
     if column.kind == "U":
         return column.values.is_null().to_numpy(zero_copy_only=False)
     return np.isnan(column.values)
+
+
+def _holds_units(columns: list[Column], at: int, below: Ints) -> bool:
+    """Whether a row has no values: only units over numbers, and perhaps remarks in brackets."""
+    units = 0
+    for column in columns:
+        if not (cell := _cell(column, at)):
+            continue
+        if not _UNIT.fullmatch(cell) or is_no_answer(cell) or (is_missing(cell) and cell != "-"):
+            return False
+        under = [text for row in below if not is_missing(text := _cell(column, int(row)))]
+        if under and all(numerals.split(text) or dates.looks_like_date(text) for text in under):
+            units += fold(cell) not in FLAGS and not numerals.split(cell)
+        elif cell[0] not in "([-":
+            return False
+    return units > 0 and len(columns) > 1
 
 
 def _closing_row(columns: list[Column], at: int) -> str:

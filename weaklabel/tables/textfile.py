@@ -1,19 +1,20 @@
 """A text file, plain or gzipped, that is known to be within the size limits."""
 
 import io
-import math
 from pathlib import Path
 from typing import Any, TextIO
 
-import charset_normalizer
+import chardet
 import numpy as np
 import pyarrow as pa
 
 from weaklabel.errors import InputError
 from weaklabel.tables import limits
 
-_HEAD_BYTES = 2**20
-_ENCODINGS = ["utf_8", "utf_16", "utf_32", "cp1252"]
+# A table has too little prose to tell code pages apart: offered more, "£10-£20" comes out as Thai.
+_ENCODINGS = ["utf-8", "utf-8-sig", "utf-16", "utf-32", "cp1252"]
+_ASCII = bytes(range(128))
+_SAMPLE_BYTES = 2**16
 
 
 class TextFile:
@@ -30,18 +31,9 @@ class TextFile:
         self._compression = "gzip" if gzipped else None
         if isinstance(source, Path):
             limits.check_bytes(name, source.stat().st_size)
-        self.size, self.lines = self._measure()
-        with self.bytes() as stream:
-            head = stream.read(_HEAD_BYTES)
-        if self.size > len(head):  # end on a whole character
-            head = head[: next((at for at in range(len(head) - 4, 0, -4) if head[at] < 128), 0)]
-        fits = charset_normalizer.from_bytes(
-            head, cp_isolation=_ENCODINGS, threshold=math.inf, preemptive_behaviour=False
-        )
-        if not fits:
-            raise InputError(f"{name} is not text that can be read. Save it as CSV in UTF-8.")
-        # Its own ranking is for prose, and reads a table with real minus signs as cp1252.
-        self.encoding = min((fit.encoding for fit in fits), key=_ENCODINGS.index)
+        self.size, self.lines, sample = self._measure()
+        found = chardet.detect(sample, include_encodings=_ENCODINGS, compat_names=False)
+        self.encoding = found["encoding"] or "utf-8"
 
     def bytes(self) -> Any:
         """A stream of its unpacked bytes."""
@@ -50,12 +42,14 @@ class TextFile:
 
     def text(self) -> TextIO:
         """A stream of its text."""
-        encoding = self.encoding.replace("utf_8", "utf_8_sig")
-        return io.TextIOWrapper(self.bytes(), encoding, newline="")
+        return io.TextIOWrapper(self.bytes(), self.encoding, newline="")
 
-    def _measure(self) -> tuple[int, int]:
-        """Count without keeping anything, so that a file past the limits costs no memory."""
-        size = lines = 0
+    def _measure(self) -> tuple[int, int, bytearray]:
+        """Its size, its line ends, and its first bytes from where it stops being ASCII.
+
+        Little is kept, so a file past the limits costs no memory.
+        """
+        size, lines, sample = 0, 0, bytearray()
         with self.bytes() as stream:
             while block := stream.read(limits.MAX_LINE_BYTES):
                 ends = np.count_nonzero(np.frombuffer(block, np.uint8) == 10) or block.count(b"\r")
@@ -65,6 +59,8 @@ class TextFile:
                         "Save it with one row to a line."
                     )
                 size, lines = size + len(block), lines + int(ends)
+                if len(sample) < _SAMPLE_BYTES and (sample or not block.isascii()):
+                    sample += (block if sample else block.lstrip(_ASCII))[:_SAMPLE_BYTES]
                 limits.check_bytes(self.name, size)
                 limits.check_shape(self.name, lines - 1, 1)
-        return size, lines
+        return size, lines, sample

@@ -41,6 +41,9 @@ class Text(Encoder):
         self.terms = list(found)
         self.idf = 1 + np.log((1 + len(values)) / (1 + np.array(list(found.values()), dtype=float)))
 
+    def names(self) -> list[str] | None:
+        return None if self.model else self.terms
+
     def transform(self, values: list[str | None]) -> Matrix:
         if self.model:
             return _embed(self.model, values)

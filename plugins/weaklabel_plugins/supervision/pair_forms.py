@@ -1,5 +1,6 @@
 """Tables of comparisons, read into row positions."""
 
+from os import PathLike
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -41,8 +42,26 @@ def read_pairs(table: Table, pairs: Any) -> Pairs:
     ----------
     pairs : a file or a frame with the columns `winner,loser` or `left,right,result`, and perhaps
         `weight` and `judge`; or an (n, 2) array of (winner, loser). Rows are named by id if the
-        table has ids, and otherwise by 0-based position.
+        table has ids, and otherwise by 0-based position. A list of such tables is read as one.
     """
+    several = isinstance(pairs, list | tuple) and len(pairs) and all(map(_is_table, pairs))
+    judges: dict[str, int] = {}
+    parts = [_read_one(table, each, judges) for each in (pairs if several else [pairs])]
+    winner, loser, tie, weight, judge = map(
+        np.concatenate, zip(*(p[:5] for p in parts), strict=True)
+    )
+    notes = [note for part in parts for note in part.notes]
+    return Pairs(winner, loser, tie, weight, judge if judges else None, notes)
+
+
+def _is_table(item: Any) -> bool:
+    """Whether an item of a list is a whole table, rather than one (winner, loser)."""
+    named = isinstance(item, str | PathLike)
+    return named or hasattr(item, "columns") or getattr(item, "ndim", 0) == 2
+
+
+def _read_one(table: Table, pairs: Any, judges: dict[str, int]) -> Pairs:
+    """Read one table. `judges` gathers a code for each judge's name, across tables."""
     given = as_table(pairs, "the pairs")
     notes = list(given.notes)
     first, second, results = _layout(given)
@@ -63,8 +82,10 @@ def read_pairs(table: Table, pairs: Any) -> Pairs:
         )
     swap = result == _RIGHT
     winner, loser = np.where(swap, right, left)[keep], np.where(swap, left, right)[keep]
-    judge = given.codes("judge")[keep] if given.find("judge") else None
-    return Pairs(winner, loser, (result == _TIE)[keep], weight[keep], judge, notes)
+    judge = np.full(len(given), -1)
+    if given.find("judge"):
+        judge = given.column("judge").codes(judges)
+    return Pairs(winner, loser, (result == _TIE)[keep], weight[keep], judge[keep], notes)
 
 
 def _layout(given: Table) -> tuple[str, str, str | None]:
