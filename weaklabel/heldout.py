@@ -8,6 +8,7 @@ from functools import lru_cache
 import numpy as np
 
 from weaklabel.arrays import Floats, Ints
+from weaklabel.errors import InputError
 from weaklabel.link import Link
 from weaklabel.newton import fit_line
 from weaklabel.objective import Objective
@@ -35,6 +36,21 @@ def bridge(source: Link, target: Link, scale: Scale) -> Floats:
     return np.array([knots, target.transform.forward(source.transform.inverse(knots))])
 
 
+def _check_folds(problem: Problem, whole: Objective) -> None:
+    folds = problem.folds
+    if folds.gap and not all(len(folds.training(fold)) for fold in range(folds.count)):
+        raise InputError(
+            "every row's window overlaps a held-out one, which leaves nothing to train on. "
+            "Use a smaller --window"
+        )
+    trainable = (whole.take(folds.training(fold)).count for fold in range(folds.count))
+    if problem.shape.columns and not any(trainable):
+        raise InputError(
+            "every label involves a held-out row in every fold, which leaves nothing to train "
+            "on. Use more, smaller groups, or add labels"
+        )
+
+
 class HeldOut:
     """The held-out rows of a problem, or a sample of them on large data.
 
@@ -46,8 +62,9 @@ class HeldOut:
 
     def __init__(self, problem: Problem, link: Link, sigma: float) -> None:
         self.problem, self.link, self.sigma = problem, link, sigma
-        held = np.flatnonzero(problem.folds.part >= 0)
-        objective = problem.objective(link, sigma).take(held)
+        held, whole = np.flatnonzero(problem.folds.part >= 0), problem.objective(link, sigma)
+        _check_folds(problem, whole)
+        objective = whole.take(held)
         self.rows = held[objective.thin(_MAX_ROWS, np.random.default_rng(0))[0]]
         self.part = problem.folds.part[self.rows]
         #: Positions in `rows`: all of them, then all but part 1, all but part 2, and so on.

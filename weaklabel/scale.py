@@ -79,7 +79,7 @@ def find_scale(
             "these labels say nothing about any one row. Add intervals, exact values or pairs"
         )
     labels = [*trained, *others]
-    floors, ceilings = _limits(labels)
+    floors, ceilings = _limits(labels, weights)
     _check_bounds(floors, ceilings, bounds)
     if any(each.identity_only for each in labels):
         if power not in (None, 1):
@@ -93,7 +93,7 @@ def find_scale(
         elif ceilings.min() > 0 and floors[np.isfinite(floors)].min(initial=0) >= 0:
             edges = (0.0, high)
     floors, ceilings = floors[floors > edges[0]], ceilings[ceilings < high]
-    anchors = _limits(trained)
+    anchors = _limits(trained, weights)
     anchors = anchors[0][anchors[0] > edges[0]], anchors[1][anchors[1] < high]
     scaled = _disagree(*anchors)
     values = _sample(np.concatenate([floors, ceilings]))
@@ -107,9 +107,16 @@ def find_scale(
     return Scale(values, tied, bounds, edges, origin, power, scaled, levelled, weights)
 
 
-def _limits(labels: Sequence[Supervision]) -> tuple[Floats, Floats]:
-    floors = np.concatenate([each.floors for each in labels])
-    return floors, np.concatenate([each.ceilings for each in labels])
+def _limits(labels: Sequence[Supervision], weights: Floats | None) -> tuple[Floats, Floats]:
+    """All the floors and ceilings, but for those of rows that have no weight."""
+    parts = [(each.floors, each.ceilings) for each in labels]
+    for k, each in enumerate(labels):
+        if each.row_bounds and weights is not None:
+            lower, upper = each.row_bounds
+            kept = (weights > 0) & (np.isfinite(lower) | np.isfinite(upper))
+            parts[k] = lower[kept], upper[kept]
+    floors, ceilings = zip(*parts, strict=True)
+    return np.concatenate(floors), np.concatenate(ceilings)
 
 
 def _disagree(floors: Floats, ceilings: Floats) -> bool:
@@ -151,7 +158,7 @@ def _check_units(
     else:
         raise InputError(
             f"the scale cannot be learnt: the one value {floors.max():g} satisfies every label, "
-            f"as when every row answers to the same threshold. {_ADD}"
+            f"as when all rows have the same label or answer to the same threshold. {_ADD}"
         )
 
 
