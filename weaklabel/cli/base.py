@@ -27,7 +27,8 @@ class Invocation:
 def plugin_files(args: Sequence[str]) -> list[str]:
     """The values of `--plugin`. They are needed before parsing, because plugins add flags."""
     spaced = [value for flag, value in pairwise(args) if flag == "--plugin"]
-    return spaced + [arg.removeprefix("--plugin=") for arg in args if arg.startswith("--plugin=")]
+    joined = [arg.removeprefix("--plugin=") for arg in args if arg.startswith("--plugin=")]
+    return spaced + joined
 
 
 class PluggedCommand(click.Command):
@@ -53,8 +54,17 @@ class PluggedCommand(click.Command):
 
 
 def _option(word: Keyword) -> click.Option:
-    flag = f"--{word.name.replace('_', '-')}"
-    return click.Option([flag], metavar=word.metavar or _METAVARS[word.kind], help=word.help)
+    metavar = word.metavar or _METAVARS[word.kind]
+    if word.kind != "table":
+        return click.Option([word.flag], metavar=metavar, help=word.help)
+    # Otherwise a second file would silently replace the first.
+    return click.Option(
+        [word.flag], metavar=metavar, help=word.help, multiple=True, callback=_one_or_list
+    )
+
+
+def _one_or_list(ctx: click.Context, param: click.Parameter, values: Sequence[str]) -> Any:
+    return values[0] if len(values) == 1 else list(values) or None
 
 
 def column_options(command: F) -> F:
