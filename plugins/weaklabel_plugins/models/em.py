@@ -7,8 +7,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from weaklabel import Context, LabelTerm, Objective
-from weaklabel.arrays import Floats
+from weaklabel import Context, Floats, LabelTerm, Objective
 
 #: `refit(targets, step)` fits by least squares with weights `label_mass`, and with its penalty
 #: times `step`. It returns the new scores, and that penalty in units of squared error.

@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
+import copy
+
 import numpy as np
 
-from weaklabel import Context, Objective, Range, Start
-from weaklabel.arrays import Floats, Matrix
+from weaklabel import Context, Floats, Matrix, Objective, Range, Start
 from weaklabel_plugins.models.em import SIGMA_UPDATES, converge, iterate, label_mass
 from weaklabel_plugins.models.kernel_ridge import KernelRidge
 from weaklabel_plugins.models.kernels import gaussian, squared_distances
@@ -60,7 +61,12 @@ class KernelEM(KernelRidge):
 
     def fit(self, X: Matrix, objective: Objective, context: Context) -> None:
         X, params = self._place_landmarks(X, context.seed), self.params
-        ridge = RidgeStep(gaussian(squared_distances(X, self.landmarks)), label_mass(objective))
+        key = params["gamma"], params["landmarks"], context.seed
+        known, ridge = context.cache.get("em", (None, None))
+        if known != key:  # only the last is kept, for a path of alphas
+            ridge = RidgeStep(gaussian(squared_distances(X, self.landmarks)), label_mass(objective))
+            context.cache["em"] = key, ridge
+        ridge = copy.copy(ridge)  # it remembers its last solution, and other fits may share it
         alpha = max(params["alpha"], 1e-9)
 
         def refit(targets: Floats, step: float) -> tuple[Floats, float]:

@@ -9,8 +9,7 @@ import numpy as np
 from sklearn.base import clone, is_regressor
 from sklearn.utils.validation import has_fit_parameter
 
-from weaklabel import Context, InputError, Model, ModelRecord, Objective, hookimpl
-from weaklabel.arrays import Floats, Matrix
+from weaklabel import Context, Floats, InputError, Matrix, Model, ModelRecord, Objective, hookimpl
 from weaklabel_plugins.models.em import SIGMA_UPDATES, converge, iterate, label_mass
 
 

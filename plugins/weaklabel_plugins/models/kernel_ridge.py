@@ -5,8 +5,7 @@ from __future__ import annotations
 import numpy as np
 from scipy import sparse
 
-from weaklabel import Context, Model, Objective, Range, Start
-from weaklabel.arrays import Floats, Matrix
+from weaklabel import Context, Floats, Matrix, Model, Objective, Range, Start
 from weaklabel.newton import newton
 from weaklabel_plugins.models.evidence import Prior, fit_with_evidence
 from weaklabel_plugins.models.kernels import gaussian, kernel_times, nystroem

@@ -7,9 +7,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 from scipy.special import expit
 
-from weaklabel import Range, Start
-from weaklabel.arrays import Floats, Matrix
-from weaklabel.model import Shape
+from weaklabel import Floats, Matrix, Range, Shape, Start
 from weaklabel_plugins.models.kernels import dense
 from weaklabel_plugins.models.torch_model import TorchModel, uniform
 

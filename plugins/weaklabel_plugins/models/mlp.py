@@ -9,9 +9,7 @@ import numpy as np
 from scipy import sparse
 from scipy.special import expit
 
-from weaklabel import Range, Start
-from weaklabel.arrays import Floats, Matrix
-from weaklabel.model import Shape
+from weaklabel import Floats, Matrix, Range, Shape, Start
 from weaklabel_plugins.models.torch_model import TorchModel, uniform
 
 if TYPE_CHECKING:

@@ -10,8 +10,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 from scipy import sparse
 
-from weaklabel import Context, InputError, Model, Objective, Range
-from weaklabel.arrays import Floats, Matrix
+from weaklabel import Context, Floats, InputError, Matrix, Model, Objective, Range
 
 if TYPE_CHECKING:
     import torch

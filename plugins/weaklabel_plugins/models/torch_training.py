@@ -11,13 +11,15 @@ import numpy as np
 import torch
 from torch.optim.adamw import adamw
 
-from weaklabel import Context, InputError, Objective
-from weaklabel.arrays import Floats, Matrix
+from weaklabel import Context, Floats, InputError, Matrix, Objective
 from weaklabel_plugins.models.torch_model import TorchModel
 
-#: Steps to take when nothing says when to stop, and the least that early stopping may allow.
-_BLIND_STEPS, _MAX_STEPS = 500, 4000
-_MAX_EPOCHS, _PATIENCE = 60, 8
+#: Early stopping may go on for the longer of these.
+_MAX_STEPS, _MAX_EPOCHS = 4000, 60
+#: The checks without progress that end it, and the steps to take if no label can be held out.
+_PATIENCE, _BLIND_STEPS = 8, 100
+#: With fewer multiplications than this in a step, threads only wait for one another.
+_THREADED_WORK = 50_000_000
 
 
 def train(
@@ -25,20 +27,23 @@ def train(
 ) -> None:
     """Train from `model.weights`, and leave the result there."""
     params, device = model.params, _device(context.device)
+    epochs, validation = params["epochs"] or context.memo.get("epochs"), context.validation
+    if not (epochs or validation):
+        X, objective, validation = _hold_out(X, objective, rng)
     per_epoch = max(math.ceil(objective.count / params["batch"]), 1)
-    epochs = params["epochs"] or context.memo.get("epochs")
     stopper = None
     if epochs:
         steps = max(round(epochs * per_epoch), 1)
-    elif context.validation:
+    elif validation:
         steps = max(_MAX_STEPS, _MAX_EPOCHS * per_epoch)
-        stopper = _Stopper(model, *context.validation, every=int(np.clip(per_epoch, 10, 200)))
+        stopper = _Stopper(model, *validation, every=int(np.clip(per_epoch, 10, 200)))
     else:
-        steps = max(_BLIND_STEPS, 10 * per_epoch)
+        steps = _BLIND_STEPS
     passes = (objective.batches(params["batch"], rng) for _ in itertools.count())
     batches = itertools.islice(itertools.chain.from_iterable(passes), steps)
     to_mean = per_epoch / max(objective.weight, 1e-9)
-    with _torch_settings(context.threads):
+    work = params["batch"] * context.steps * sum(weights.size for weights in model.weights)
+    with _torch_settings(context.threads if work > _THREADED_WORK else 1):
         tensors, forward = model.network(device)
         adam = _Adam(tensors, params["rate"], params["decay"], params["average"])
         for rows, part in batches:
@@ -52,6 +57,17 @@ def train(
     best = stopper.best if stopper else None
     done, model.weights = best or (adam.steps, adam.weights())
     context.memo.setdefault("epochs", done / per_epoch)
+
+
+def _hold_out(
+    X: Matrix, objective: Objective, rng: np.random.Generator
+) -> tuple[Matrix, Objective, tuple[Matrix, Objective] | None]:
+    """Keep a fifth of the rows to stop on, for a fit that was given none."""
+    held, rest = np.split(rng.permutation(objective.size), [min(objective.size // 5, 5000)])
+    validation, training = objective.take(held), objective.take(rest)
+    if min(validation.count, training.count) < 5:
+        return X, objective, None
+    return X[rest], training, (X[held], validation)
 
 
 def _device(name: str) -> torch.device:

@@ -8,11 +8,18 @@ from typing import Any
 
 import numpy as np
 
-from weaklabel import Candidates, Forecast, InputError, Rule, Selection
-from weaklabel.arrays import Floats, Ints
+from weaklabel import (
+    Candidates,
+    Floats,
+    Forecast,
+    InputError,
+    Ints,
+    Problem,
+    Proposal,
+    Rule,
+    Selection,
+)
 from weaklabel.newton import fit_line
-from weaklabel.problem import Problem
-from weaklabel.rule import Proposal
 
 #: Coarse to fine, so that a sweep cut short still spans the range.
 LAMBDAS = (1.0, 1e-3, 1e3, 0.1, 10.0, 0.01, 100.0)

@@ -10,9 +10,7 @@ from typing import Self
 import numpy as np
 from scipy.special import ndtri
 
-from weaklabel import LabelTerm, Objective
-from weaklabel.arrays import Floats, Ints
-from weaklabel.terms import Evaluation, Term
+from weaklabel import Evaluation, Floats, Ints, LabelTerm, Objective, Term
 from weaklabel.transforms import Power
 
 #: The δ of the bounding curvature 1 / max(distance, δ), for scores with a spread of about 1.

@@ -7,11 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from weaklabel import Forecast, Link, Objective, Range, Supervision
-from weaklabel.arrays import Bools
-from weaklabel.scale import Scale
-from weaklabel.tables import Table
-from weaklabel.transforms import Curve
+from weaklabel import Bools, Curve, Forecast, Link, Objective, Range, Scale, Supervision, Table
 from weaklabel_plugins.supervision.omega import with_omega
 from weaklabel_plugins.supervision.quantile_curve import quantile_curve
 from weaklabel_plugins.supervision.quantile_forms import read_quantiles
