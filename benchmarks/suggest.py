@@ -5,7 +5,7 @@ other suggested ones, refitting after each batch. The ratio is the number of pai
 ones included, at which the suggested arm's mean RMSE falls to the random arm's last, over the
 random arm's number.
 
-    python benchmarks/suggest.py [--seeds 5] [--trials 3] [--scenarios linear,careless]
+    python benchmarks/suggest.py [--seeds 5] [--trials 3] [--scenarios linear,curved]
 """
 
 import argparse
@@ -30,6 +30,7 @@ class Scenario(NamedTuple):
 
 SCENARIOS = {
     "linear": Scenario(0.9, 0.0),
+    "little noise": Scenario(0.99, 0.0),
     "curved": Scenario(0.9, 0.0, curved=True),
     "weak features": Scenario(0.5, 0.0),
     "careless judges": Scenario(0.9, 0.5),

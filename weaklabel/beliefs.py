@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 
 from weaklabel.archive import read_archive, write_archive
-from weaklabel.arrays import Floats, Ints, Matrix
+from weaklabel.arrays import Floats, Ints
 from weaklabel.errors import InputError
 from weaklabel.posterior import gaussian_priors
 from weaklabel.terms import LabelTerm
@@ -17,7 +17,6 @@ from weaklabel.training import Training
 BELIEFS_FILE = "beliefs.zip"
 #: Past this many rows, a sample holds more good pairs than anyone will judge.
 _POOL = 5000
-_DIRECTIONS = 12
 #: Even judges who have not erred yet will on pairs that are close enough.
 _LEAST_JUDGE_VARIANCE = 0.05
 
@@ -32,7 +31,6 @@ class Beliefs:
     prior, noise : the mean and variance of each latent value, given the features alone.
     mean, variance : the same, given the row's own labels too.
     stake : the squared error in the target's units that a unit of latent variance costs.
-    place : (rows, directions), the features along their main directions, at unit variance.
     judge : the variance of a judge's own error in one comparison.
     asked : (pairs, 2), positions in the pool of the rows that were already compared.
     """
@@ -43,7 +41,6 @@ class Beliefs:
     mean: Floats
     variance: Floats
     stake: Floats
-    place: Floats
     judge: float
     asked: Ints
 
@@ -68,7 +65,6 @@ class Beliefs:
             mean,
             variance,
             stake,
-            _place(problem.X, pool),
             float(2 * noise.mean() * max([_LEAST_JUDGE_VARIANCE, *excess])),
             np.concatenate([np.empty((0, 2), int), *(_pairs(t.take(pool)) for t in judged)]),
         )
@@ -95,12 +91,3 @@ class Beliefs:
 def _pairs(term: LabelTerm) -> Ints:
     """The rows of each label that involves exactly two."""
     return term.rows_of(np.flatnonzero(np.diff(term.design.indptr) == 2)).reshape(-1, 2)
-
-
-def _place(X: Matrix, pool: Ints) -> Floats:
-    """Whitened principal components, roughly: a random sketch and one power iteration."""
-    rows = X[pool]
-    sketch = rows @ np.random.default_rng(0).normal(size=(X.shape[1], _DIRECTIONS))
-    sketch = rows @ (rows.T @ (sketch - sketch.mean(axis=0)))
-    vectors, sizes, _ = np.linalg.svd(sketch - sketch.mean(axis=0), full_matrices=False)
-    return np.asarray(vectors[:, sizes > 1e-7 * sizes.max()] * np.sqrt(len(pool)), np.float32)

@@ -20,8 +20,6 @@ if TYPE_CHECKING:
 
 _CANDIDATES = 150_000
 _MOST = 1_000_000
-_AGREEMENT = 4.0
-_LEVERAGE = 1.0
 #: Gains are worked out afresh once the best unused one has fallen to this share of the first.
 _STALE = 0.8
 
@@ -71,14 +69,14 @@ def _candidates(beliefs: Beliefs, count: int, random: np.random.Generator) -> In
 
 def _choose(beliefs: Beliefs, pairs: Ints, n: int) -> Ints:
     """Take pairs greedily. Each one is assumed to shrink its rows' variances as expected."""
-    variance, appeal = beliefs.variance.copy(), _appeal(beliefs, pairs)
+    variance, fairness = beliefs.variance.copy(), _fairness(beliefs, pairs)
     gap = beliefs.mean[pairs] @ [1, -1]
     chosen: list[int] = []
     while len(chosen) < min(n, len(pairs)):
         own = variance[pairs]
         total = own.sum(axis=1) + beliefs.judge
         cuts = own**2 * (_information(gap / np.sqrt(total)) / total)[:, None]
-        gain = appeal * (cuts * beliefs.stake[pairs]).sum(axis=1)
+        gain = fairness * (cuts * beliefs.stake[pairs]).sum(axis=1)
         gain[chosen] = -1
         taken = _matching(pairs, gain)
         variance[pairs[taken]] -= cuts[taken]
@@ -105,10 +103,12 @@ def _information(t: Floats) -> Floats:
     return share
 
 
-def _appeal(beliefs: Beliefs, pairs: Ints) -> Floats:
-    """A factor for what a pair does for the model, beyond what it does for its own two rows."""
+def _fairness(beliefs: Beliefs, pairs: Ints) -> Floats:
+    """A factor below 1 for pairs that the features alone do not call close.
+
+    Models are fitted to each pair given its features only. A pair that earlier answers show to be
+    close, though the features differ, is a coin toss that would teach that they do not matter.
+    """
     t = beliefs.prior[pairs] @ [1, -1] / np.sqrt(beliefs.noise[pairs].sum(axis=1) + beliefs.judge)
-    distance = np.sum((beliefs.place[pairs[:, 0]] - beliefs.place[pairs[:, 1]]) ** 2, axis=1)
-    distance /= 2 * max(beliefs.place.shape[1], 1)
-    factor: Floats = (np.minimum(distance, 3) + 0.1) ** _LEVERAGE / (1 + _AGREEMENT * t**2)
+    factor: Floats = 1 / (1 + 4 * t**2)
     return factor
