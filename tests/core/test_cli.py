@@ -121,3 +121,10 @@ def test_help_imports_nothing_heavy(line):
     imported = {row.rpartition("|")[2].strip() for row in done.stderr.splitlines()}
     assert (done.returncode, "click" in imported) == (0, True)
     assert not imported & {"numpy", "optuna", "pandas", "torch", "xgboost"}
+
+
+def test_predict_notes_a_category_that_training_never_saw(command, run, survey, tmp_path):
+    (tmp_path / "new.csv").write_text(survey.read_text().replace("north", "Nord"))
+    done = command("predict", run, tmp_path / "new.csv")
+    assert (done.status, '"Nord"' in done.err) == (0, True)
+    assert command("predict", run, survey).err == ""

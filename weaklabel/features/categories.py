@@ -50,6 +50,8 @@ class Categories(Part):
             self._codes.setdefault("none", self._codes.get("", -1))
         texts, index = table.column(self.name).distinct
         codes = np.array([self._codes.get(_level(text), -1) for text in texts], dtype=int)[index]
+        if len(self.levels) <= MAX_DENSE_LEVELS and (unseen := np.flatnonzero(codes < 0)).size:
+            self._note_unseen(table, texts[index[unseen[0]]], len(unseen))
         if self.share is not None:
             return np.where(codes < 0, self.share, codes).astype(dtype)[:, None]
         if len(self.levels) <= MAX_DENSE_LEVELS:
@@ -59,6 +61,15 @@ class Categories(Part):
         rows = np.flatnonzero(codes >= 0)
         ones = np.ones(len(rows), dtype)
         return sparse.csr_array((ones, (rows, codes[rows])), shape=(len(codes), len(self.levels)))
+
+    def _note_unseen(self, table: Table, example: str, rows: int) -> None:
+        """Predicting goes on, but a recoded column would otherwise lose its effect in silence."""
+        note = (
+            f"In {words.quote(self.name)}, the model does not know values such as "
+            f"{words.quote(example or '(blank)')} ({rows:,} of {len(table):,} rows)."
+        )
+        if note not in table.notes:
+            table.notes.append(note)
 
 
 def _level(text: str) -> str:
