@@ -85,7 +85,8 @@ _MODULES = {
     "pair_labels": "PairLabels",
     "predictor": "Predictor",
     "problem": "Problem",
-    "records": "API_VERSION EncoderRecord Keyword ModelRecord PluginError RuleRecord SupervisionRecord",
+    "records": "API_VERSION EncoderRecord Keyword ModelRecord PluginError RuleRecord "
+    "SupervisionRecord",
     "report": "Report",
     "rule": "Candidates Proposal Rule Selection",
     "scale": "Scale",

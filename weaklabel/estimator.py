@@ -41,7 +41,8 @@ class WeakRegressor(RegressorMixin, BaseEstimator):  # type: ignore[misc]
     Parameters
     ----------
     budget, trials, seed, models, rule, params, noise, transform, bounds, quantiles, jobs, device,
-    scheduler, in_flight, progress, sampler, pruner, storage, callbacks, plugins : as for `autotune`.
+    scheduler, in_flight, progress, sampler, pruner, storage, callbacks, plugins : as for
+        `autotune`.
 
     Attributes
     ----------

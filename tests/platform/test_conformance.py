@@ -95,7 +95,7 @@ def term_with(**methods):
 def keep_every_label(term, rows):
     """Moves the labels of absent rows onto a row that is there."""
     kept = wl.LabelTerm.take(term, rows)
-    design = sparse.csr_array(np.eye(term.size)[:, rows])
+    design = sparse.csr_array(np.eye(len(rows))[np.searchsorted(rows[:-1], range(term.size))])
     return kept if len(rows) == term.size else wl.LabelTerm(design, term.loss, **term.data)
 
 

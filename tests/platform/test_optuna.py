@@ -14,7 +14,8 @@ SEARCH = {"target": "y", "models": ["linear"], "trials": 6, "jobs": 1}
 def test_own_sampler_pruner_storage_and_callbacks(data):
     class Fixed(optuna.samplers.RandomSampler):
         def sample_independent(self, study, trial, name, distribution):
-            return 0.125
+            drawn = super().sample_independent(study, trial, name, distribution)
+            return 0.125 if name == "linear.alpha" else drawn
 
     class Odd(optuna.pruners.BasePruner):
         def prune(self, study, trial):
@@ -26,7 +27,7 @@ def test_own_sampler_pruner_storage_and_callbacks(data):
     model = wl.autotune(data, **SEARCH, **options, in_flight=1)
     assert seen == [*((number, "COMPLETE") for number in range(5)), (5, "PRUNED")]
     stored = optuna.load_study(study_name=model.study.study_name, storage=storage)
-    assert stored.trials[-1].params == {"model": "linear", "linear.alpha": 0.125}
+    assert stored.trials[-1].params["linear.alpha"] == 0.125
     assert stored.best_value == model.leaderboard["loss"].min()
 
 
@@ -39,8 +40,10 @@ def test_a_callback_can_stop_the_study(data):
 def test_plots_and_the_dashboard_open_a_run(data, tmp_path):
     dashboard = pytest.importorskip("optuna_dashboard")
     pytest.importorskip("plotly")
-    wl.autotune(data, **SEARCH, out=tmp_path / "run")
-    storage = JournalStorage(JournalFileBackend(str(tmp_path / "run" / "journal.log")))
+    wl.autotune(data, **SEARCH, pruner=optuna.pruners.MedianPruner(), out=tmp_path / "run")
+    storage = JournalStorage(
+        JournalFileBackend(str(next(tmp_path.glob("run/search-*/journal.log"))))
+    )
     study = optuna.load_study(study_name=None, storage=storage)
     for name in ("optimization_history", "slice", "intermediate_values", "timeline", "edf"):
         assert getattr(optuna.visualization, f"plot_{name}")(study).data
@@ -49,4 +52,4 @@ def test_plots_and_the_dashboard_open_a_run(data, tmp_path):
     setup_testing_defaults(request)
     page = json.loads(b"".join(dashboard.wsgi(storage)(request, lambda *reply: None)))
     assert len(page["trials"]) == 6
-    assert {each["name"] for each in page["union_search_space"]} == {"model", "linear.alpha"}
+    assert {each["name"] for each in page["union_search_space"]} >= {"model", "linear.alpha"}

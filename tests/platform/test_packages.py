@@ -94,7 +94,10 @@ def test_the_tutorial(tmp_path, blocks):
             (tmp_path / name).write_text(code)
         else:
             {"python": notebook, "sh": shell}[language].append(code)
-    claim = "assert (better.predict(df) - truth).std() < (wl.load('steps.wlm', [Steps]).predict(df) - truth).std()"
+    claim = (
+        "plain = wl.load('steps.wlm', [Steps])\n"
+        "assert (better.predict(df) - truth).std() < (plain.predict(df) - truth).std()"
+    )
     (tmp_path / "notebook.py").write_text("\n".join([*notebook, claim]))
     assert "weaklabel-waves" in run("\n".join(["python notebook.py", *shell]), tmp_path)
     assert len(pd.read_csv(tmp_path / "predictions.csv")) == 300

@@ -98,7 +98,8 @@ class ModelSuite(Suite):
         """How often a fit evaluates the loss, and for how long it runs."""
         (term,) = self.objective.terms
         assert isinstance(term, LabelTerm)
-        counted, calls, began = term.adjusted(1.0, None), [], time.time()
+        counted, began = term.adjusted(1.0, None), time.time()
+        calls: list[None] = []
 
         def loss(*args: Any, **data: Any) -> Any:
             calls.append(None)

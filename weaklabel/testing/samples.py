@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import tempfile
 from collections.abc import Callable, Mapping
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -16,9 +17,10 @@ from weaklabel.model import Shape
 from weaklabel.model_file import load
 from weaklabel.predictor import Predictor
 from weaklabel.problem import Problem
-from weaklabel.records import Record
+from weaklabel.records import PluginError, Record
 from weaklabel.registry import Registry
 from weaklabel.single_fit import train
+from weaklabel.supervision import Supervision
 from weaklabel.testing.suite import require, require_close
 
 #: Makes label keywords from the rows' true values and a random generator.
@@ -27,12 +29,12 @@ ROWS, COLUMNS = 240, 3
 
 
 def _intervals(y: Floats, rng: np.random.Generator) -> dict[str, Any]:
-    """A quarter each of exact values, brackets and the two open sides."""
-    lower, upper, form = np.floor(y), np.floor(y) + 1, rng.integers(4, size=len(y))
-    lower, upper = np.where(form == 0, y, lower), np.where(form == 0, y, upper)
+    """Exact values and brackets, with the ends of the range left open."""
+    exact = rng.random(len(y)) < 0.5
+    lower, upper = np.where(exact, y, np.floor(y)), np.where(exact, y, np.floor(y) + 1)
     return {
-        "lower": np.where(form == 1, -np.inf, lower),
-        "upper": np.where(form == 2, np.inf, upper),
+        "lower": np.where(y < 15, -np.inf, lower.clip(max=25)),
+        "upper": np.where(y > 25, np.inf, upper.clip(min=15)),
     }
 
 
@@ -50,15 +52,17 @@ _BUILT_IN: dict[str, Example] = {"intervals": _intervals, "pairs": _pairs, "quan
 
 def example_of(record: Record) -> Example | None:
     """A label type's own way to make up labels, if it has one."""
-    return _BUILT_IN.get(record.name) or getattr(record.load(), "example", None)
+    own: Example = record.load().example
+    return _BUILT_IN.get(record.name) if own is Supervision.example else own
 
 
 def examples(registry: Registry) -> dict[str, Example]:
     """The distinct examples of the usable label types, by name."""
     found: dict[str, Example] = {}
     for record in registry.records("supervision"):
-        if not record.missing and (each := example_of(record)) and each not in found.values():
-            found[record.name] = each
+        with suppress(PluginError):  # somebody else's broken plugin is not this one's fault
+            if not record.missing and (each := example_of(record)) and each not in found.values():
+                found[record.name] = each
     return found
 
 

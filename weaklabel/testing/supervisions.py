@@ -41,7 +41,7 @@ def check_supervision(
     name : its registered name.
     example : `example(y, rng)` returns label keywords for rows whose true values are `y`. By
         default, the class's own `example`. Labels with no units of their own add `quantiles`.
-    models : the models to train; by default, all that a search could include.
+    models : the models to train; by default, all that are installed.
     plugins : as for `autotune`, if it is not installed.
     only, skip : names of checks to run alone, or to leave out.
     """
@@ -139,7 +139,7 @@ class SupervisionSuite(Suite):
         json.dumps(self.labels.describe())
 
     def check_training(self) -> None:
-        usable = [r.name for r in self.registry.records("model") if r.default and not r.missing]
+        usable = [each.name for each in self.registry.records("model") if not each.missing]
         for name in usable if self.models is None else self.models:
             with during(f'with the model "{name}"'):
                 sample = Sample.make(self.example, self.registry.find("model", name).load())

@@ -28,7 +28,7 @@ class LightGBM(wl.Model):
     def fit(self, X, objective, context):
         def derivatives(scores, _):
             at = objective.evaluate(scores)
-            return at.gradient, at.curvature
+            return at.gradient, at.step_curvature()
 
         settings = {**self.params, "objective": "none", "max_delta_step": 3, "verbosity": -1}
         settings |= {"seed": context.seed, "num_threads": context.threads, "force_col_wise": True}
