@@ -30,7 +30,7 @@ def _against(ours, theirs, peer):
 def linear(bench):
     from lifelines import LogNormalAFTFitter
 
-    for rows, repeats in ((1000, 5), (bench.rows(100_000), 1)):
+    for rows, repeats in ((bench.rows(1000), 5), (bench.rows(100_000), 1)):
         X, y = sample(rows, curved=False)
         lower, upper = np.exp(brackets(y))
         fit = partial(wl.train, X, lower=lower, upper=upper, transform="log", params={"alpha": 0})

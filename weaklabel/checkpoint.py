@@ -8,14 +8,18 @@ trials/        a file for each ended trial, with its out-of-fold scores and its 
 from __future__ import annotations
 
 import uuid
-from collections.abc import Mapping
-from dataclasses import replace
+from collections.abc import Callable, Mapping
+from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Any
 
 from weaklabel.archive import read_archive, write_archive
+from weaklabel.dataset import Dataset
 from weaklabel.errors import InputError
+from weaklabel.fingerprint import fingerprint
 from weaklabel.options import SearchOptions, names
+from weaklabel.pilot import Pilot
+from weaklabel.problem import Problem
 from weaklabel.trial_store import plain
 
 FORMAT = 1
@@ -54,20 +58,43 @@ class Checkpoint:
                 )
         return replace(options, **{k: v for k, v in before.items() if k != "params"})
 
-    def check_data(self, digests: Mapping[str, str]) -> None:
-        """Refuse data that the saved trials were not fitted to."""
-        for aspect, digest in self.saved.get("data", {}).items():
+    def enter(
+        self,
+        dataset: Dataset,
+        problem: Problem,
+        options: SearchOptions,
+        models: list[str],
+        find_pilot: Callable[[], tuple[Pilot, Problem]],
+    ) -> tuple[Pilot, Problem]:
+        """Record a new search and its pilot fit; or check the data, and recall that fit.
+
+        The pilot reads the clock, so running it again could put new trials on another scale.
+        """
+        digests = fingerprint(dataset, problem)
+        if self.saved:
+            self._check_data(digests)
+            recalled = replace(problem, adjustments=self.saved["adjustments"])
+            return Pilot(**self.saved["pilot"]), recalled
+        pilot, problem = find_pilot()
+        settings = {
+            "format": FORMAT,
+            "study": self.study,
+            "options": _frozen(options, models),
+            "data": digests,
+            "pilot": asdict(pilot),
+            "adjustments": problem.adjustments,
+        }
+        self.trials.mkdir(parents=True)
+        write_archive(self.path / _SETTINGS, settings)
+        return pilot, problem
+
+    def _check_data(self, digests: Mapping[str, str]) -> None:
+        for aspect, digest in self.saved["data"].items():
             if digests.get(aspect) != digest:
                 raise InputError(
                     f"cannot resume {self.path.parent}: the data changed (its {aspect}) since "
                     "the search began. Give the same data, or pass --overwrite to start again"
                 )
-
-    def begin(self, options: SearchOptions, models: list[str], **facts: Any) -> None:
-        """Record a new search."""
-        self.trials.mkdir(parents=True)
-        settings = {"format": FORMAT, "study": self.study, "options": _frozen(options, models)}
-        write_archive(self.path / _SETTINGS, settings | facts)
 
 
 def has_trials(path: Path) -> bool:

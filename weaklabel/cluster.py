@@ -9,6 +9,7 @@ import uuid
 from concurrent.futures import Future
 from contextlib import suppress
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 import cloudpickle
@@ -70,7 +71,7 @@ class Cluster(Executor):
                 settle(future, lambda: unpack(remote.result()))
 
         remote.add_done_callback(deliver)
-        future.add_done_callback(lambda done: done.cancelled() and _cancel(remote))
+        future.add_done_callback(partial(_cancel, remote))
         return future
 
     def close(self) -> None:
@@ -89,8 +90,8 @@ def _connect(address: str) -> Any:
         raise InputError(f"cannot reach a Dask scheduler at {address}: {error}") from None
 
 
-def _cancel(remote: Any) -> None:
-    if remote.client.status == "running":
+def _cancel(remote: Any, future: Future[Fit]) -> None:
+    if future.cancelled() and remote.client.status == "running":
         with suppress(OSError):
             remote.cancel()
 

@@ -29,6 +29,8 @@ IN_FLIGHT = 4
 #: With no model yet at the deadline, the search waits this many seconds more for one.
 OVERTIME = 30.0
 _POLL_SECONDS = 0.5
+#: With more cells than this, a first trial in the driver would keep the workers waiting.
+_OPENING_CELLS = 400_000
 
 
 class Search:
@@ -160,7 +162,8 @@ class Search:
     def _place(self, model: str, executor: Executor) -> Executor:
         """A quick first trial runs here, so that there is a model before the workers are up."""
         opening = not (self._asked or self.finished) and self._planner.models[model].pilot > 0
-        if not opening or isinstance(executor, Inline):
+        small = math.prod(self._heldout.problem.X.shape) <= _OPENING_CELLS
+        if not (opening and small) or isinstance(executor, Inline):
             return executor
         here = Inline()
         here.load(self._heldout.problem)

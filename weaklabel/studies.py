@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import json
+import os
 import re
 import sys
 from collections.abc import Iterator, Sequence
@@ -22,14 +24,23 @@ from weaklabel.search import tell
 from weaklabel.trainer import Result
 
 
-class _NoLock:
-    """The run folder's lock already admits one writer. Optuna's would outlive a killed one."""
+class _Journal(JournalFileBackend):
+    """Optuna's journal file, for the one writer that the run folder's lock admits.
 
-    def acquire(self) -> bool:
-        return True
+    Optuna's own lock would outlive a killed writer. It also syncs every line, which costs more than
+    the rest of the driver's work, so here only a change of a trial's state is synced.
+    """
 
-    def release(self) -> None:
-        pass
+    def __init__(self, path: Path) -> None:
+        super().__init__(str(path))
+        self._path = path
+
+    def append_logs(self, logs: list[dict[str, Any]]) -> None:
+        with self._path.open("ab") as file:
+            file.writelines(f"{json.dumps(log)}\n".encode() for log in logs)
+            if any("state" in log for log in logs):
+                file.flush()
+                os.fsync(file.fileno())
 
 
 def journal(path: Path) -> BaseStorage:
@@ -37,8 +48,7 @@ def journal(path: Path) -> BaseStorage:
     with path.open("a+b") as file:
         file.seek(0)
         file.truncate(file.read().rfind(b"\n") + 1)
-    lock: Any = _NoLock()
-    return JournalStorage(JournalFileBackend(str(path.absolute()), lock))
+    return JournalStorage(_Journal(path.absolute()))
 
 
 def connect(storage: Any) -> BaseStorage | None:

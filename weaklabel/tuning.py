@@ -7,7 +7,8 @@ import sys
 import time
 from collections.abc import Iterable, Mapping
 from contextlib import ExitStack, closing
-from dataclasses import asdict, fields, replace
+from dataclasses import fields, replace
+from functools import partial
 from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
@@ -19,7 +20,6 @@ from weaklabel import studies
 from weaklabel.checkpoint import Checkpoint, study_name
 from weaklabel.dataset import DATA_KEYWORDS, Dataset, given_keywords, read_dataset
 from weaklabel.errors import InputError
-from weaklabel.fingerprint import fingerprint
 from weaklabel.heldout import HeldOut
 from weaklabel.model import Shape
 from weaklabel.options import SearchOptions, names
@@ -28,7 +28,7 @@ from weaklabel.pilot import Pilot, run_pilot
 from weaklabel.planner import Planner
 from weaklabel.predictor import Predictor
 from weaklabel.problem import Problem
-from weaklabel.records import Record
+from weaklabel.records import PluginError, Record
 from weaklabel.registry import CONSTANT, Registry
 from weaklabel.run_folder import open_run, write_run
 from weaklabel.search import Search
@@ -136,20 +136,15 @@ def search(
     asked = {name: registry.find("model", name).load() for name in names(options.models)}
     params = read_params(options.params, owners | models | asked)
     deadline = began + options.seconds - _reserve(problem, options.seconds)
-    digests = fingerprint(dataset, problem) if checkpoint else {}
-    if checkpoint and checkpoint.saved:
-        checkpoint.check_data(digests)
-        pilot = Pilot(**checkpoint.saved["pilot"])
-        problem = replace(problem, adjustments=checkpoint.saved["adjustments"])
+    find_pilot = partial(_pilot, problem, registry, models, options, deadline)
+    if checkpoint:
+        pilot, problem = checkpoint.enter(dataset, problem, options, list(models), find_pilot)
     else:
-        pilot, problem = _pilot(problem, registry, models, options, deadline)
+        pilot, problem = find_pilot()
     executor.load(problem)
     heldout = HeldOut(problem, problem.scale.link(pilot.power, pilot.noise), pilot.sigma)
     rule = registry.find("rule", options.rule).load()()
     planner = Planner(models, params, options, pilot, rule, heldout)
-    if checkpoint and not checkpoint.saved:
-        facts = {"data": digests, "pilot": asdict(pilot), "adjustments": problem.adjustments}
-        checkpoint.begin(options, list(models), **facts)
     store = TrialStore(checkpoint.trials if checkpoint else None)
     with closing(store), studies.quiet():
         study = _study(planner, store, checkpoint)
@@ -159,7 +154,9 @@ def search(
         predictor = select_model(dataset, heldout, run.results, rule, registry, options.noise)
     predictor.summary["notes"] += [*notes, *_notes(run, reading), *registry.problems]
     predictor.summary = {"rule": options.rule, **predictor.summary, "interrupted": run.interrupted}
-    predictor.study = run.study
+    if options.storage is not None:
+        predictor.summary["study"] = study.study_name
+    predictor.study = study
     return predictor
 
 
@@ -216,9 +213,10 @@ def _models(
         try:
             if not record.missing and record.load().applies(shape):
                 records[record.name] = record
+        except PluginError as error:
+            notes.append(f"Left out of the search: {error}")
         except Exception as error:
-            provider = registry.providers["model", record.name]
-            notes.append(f'The model "{record.name}" from {provider} failed to load: {error!r}')
+            notes.append(f"Left out of the search: {record} from {record.provider}: {error!r}")
     return records, notes
 
 
@@ -231,11 +229,7 @@ def _pilot(
 ) -> tuple[Pilot, Problem]:
     kinds = [kind for kind in models.values() if kind.pilot]
     if not kinds:
-        ours = [
-            r
-            for r in registry.records("model")
-            if registry.providers["model", r.name] == "weaklabel"
-        ]
+        ours = [record for record in registry.records("model") if record.provider == "weaklabel"]
         kinds = [record.load() for record in [*ours, CONSTANT] if not record.missing]
         kinds = [kind for kind in kinds if kind.applies(problem.shape)]
     kind = max(kinds, key=lambda kind: kind.pilot)
@@ -245,4 +239,4 @@ def _pilot(
 def _reserve(problem: Problem, budget: float) -> float:
     """Seconds to keep for selecting, calibrating and writing."""
     labels = problem.objective(problem.scale.link(1.0, "normal")).count
-    return min(0.1 * budget, 1.5) + 4e-6 * problem.shape.rows + 1.5e-6 * labels
+    return min(0.05 * budget, 1.0) + 1.5e-6 * problem.shape.rows + 1.5e-6 * labels

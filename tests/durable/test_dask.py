@@ -1,6 +1,7 @@
 """A real scheduler and worker processes, on loopback."""
 
 import os
+import socket
 import time
 
 import numpy as np
@@ -52,6 +53,14 @@ def test_the_data_of_a_killed_driver_is_cleared_by_the_next(fit, client):
     client.register_plugin(distributed.WorkerPlugin(), "weaklabel/Client-gone/0")
     fit(scheduler=client, trials=1)
     assert held(client) == [[], []]
+
+
+def test_an_address_with_no_scheduler_is_refused(fit, monkeypatch):
+    monkeypatch.setattr("weaklabel.cluster._CONNECT_SECONDS", 0.2)
+    with socket.socket() as reserved:  # ours, and not listening
+        reserved.bind(("127.0.0.1", 0))
+        with pytest.raises(wl.InputError, match="cannot reach a Dask scheduler"):
+            fit(scheduler=f"tcp://127.0.0.1:{reserved.getsockname()[1]}", trials=1)
 
 
 def test_cuda_is_checked_on_the_workers(fit, client, monkeypatch):

@@ -6,6 +6,7 @@ from collections import Counter
 from contextlib import contextmanager
 
 import numpy as np
+import optuna
 import pandas as pd
 import pytest
 
@@ -114,6 +115,31 @@ def test_a_changed_search_is_refused_and_nothing_is_touched(
     with pytest.raises(wl.InputError, match=cause):
         fit(change(frame), trials=1, out=run, **{"resume": True} | keywords)
     assert contents(run) == before
+
+
+def test_the_journal_opens_in_plain_optuna(fit, run):
+    model = fit(trials=3, out=run)
+    backend = optuna.storages.journal.JournalFileBackend(str(run / "search-1" / "journal.log"))
+    study = optuna.load_study(study_name=None, storage=optuna.storages.JournalStorage(backend))
+    assert sorted(trial.value for trial in study.trials) == list(model.leaderboard["loss"])
+
+
+def test_pairs_and_their_judges_resume(frame, run):
+    rng = np.random.default_rng(0)
+    left, right = rng.permutation(150), np.arange(150)
+    left, right = left[left != right], right[left != right]
+    first = frame.lo.to_numpy()[left] > frame.lo.to_numpy()[right]
+    pairs = pd.DataFrame({"left": left, "right": right, "judge": rng.choice(["p", "q"], len(left))})
+    pairs["result"] = np.where(first, "left", "right")
+
+    def fit(pairs=pairs, **keywords):
+        labels = {"pairs": pairs, "quantiles": {0.25: -1, 0.75: 1}, "models": ["linear"], "jobs": 1}
+        return wl.autotune(frame[["a", "b", "c"]], trials=1, out=run, **labels, **keywords)
+
+    fit()
+    assert fit(resume=True).summary["trials"] == 2
+    with pytest.raises(wl.InputError, match="its labels"):
+        fit(pairs[1:], resume=True)
 
 
 def test_a_newer_format_is_refused(fit, run):

@@ -4,6 +4,7 @@ import sys
 import time
 
 import numpy as np
+import optuna
 import pandas as pd
 import pytest
 
@@ -41,8 +42,6 @@ def test_one_job_and_two_agree_exactly(fit, frame, monkeypatch):
 
 
 def test_a_given_pruner_prunes_the_same_trials_on_any_workers(fit):
-    import optuna
-
     pruner = optuna.pruners.MedianPruner(n_startup_trials=1)
     one, two = (fit(trials=10, pruner=pruner, jobs=jobs, in_flight=3) for jobs in (1, 2))
     assert statuses(one)["pruned"] > 0
