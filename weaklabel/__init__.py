@@ -32,6 +32,7 @@ if TYPE_CHECKING:
     from weaklabel.model import Start as Start
     from weaklabel.model_file import load as load
     from weaklabel.newton import Solution as Solution
+    from weaklabel.newton import fit_line as fit_line
     from weaklabel.newton import newton as _newton
     from weaklabel.noise import NOISES as NOISES
     from weaklabel.objective import Objective as Objective
@@ -63,6 +64,7 @@ if TYPE_CHECKING:
     from weaklabel.terms import Term as Term
     from weaklabel.trainer import Result as Result
     from weaklabel.transforms import Curve as Curve
+    from weaklabel.transforms import Power as Power
     from weaklabel.tuning import autotune as autotune
 
     newton_fit = _newton
@@ -79,7 +81,7 @@ _MODULES = {
     "link": "Link",
     "model": "Constant Context Model Range Shape Start",
     "model_file": "load",
-    "newton": "Solution newton_fit",
+    "newton": "Solution fit_line newton_fit",
     "noise": "NOISES",
     "objective": "Objective",
     "pair_labels": "PairLabels",
@@ -97,7 +99,7 @@ _MODULES = {
     "tables": "Column Table as_table",
     "terms": "Evaluation LabelTerm Term",
     "trainer": "Result",
-    "transforms": "Curve",
+    "transforms": "Curve Power",
     "tuning": "autotune",
 }
 _HOMES = {name: module for module, names in _MODULES.items() for name in names.split()}

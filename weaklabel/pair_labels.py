@@ -22,7 +22,7 @@ class PairLabels:
     Parameters
     ----------
     X : the features, which give the number and the order of the rows.
-    pairs : as for `autotune`.
+    pairs : one table of comparisons, or an array of (winner, loser), as for `autotune`.
     y : labels of single rows to use with the pairs: (rows,) exact values or (rows, 2) bounds.
     id : the ids that `pairs` uses, as an array or a column of `X`. Without it, they are positions.
     """

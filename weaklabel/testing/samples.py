@@ -91,7 +91,8 @@ class Sample:
 
     def require_trains(self, model: str, plugins: list[Any], **options: Any) -> None:
         """Fail the check unless one fit of this model learns the truth and can be saved."""
-        fitted = train(self.X, model=model, sigma=0.5, plugins=plugins, **self.labels, **options)
+        options |= {"sigma": 0.5, "jobs": 1, **self.labels}
+        fitted = train(self.X, model=model, plugins=plugins, **options)
         self.require_learnt(fitted, plugins)
 
     def require_learnt(self, fitted: Predictor, plugins: list[Any]) -> None:
