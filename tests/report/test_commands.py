@@ -88,7 +88,7 @@ def test_evaluate_allows_for_careless_judges(world, fresh):
 
     labels = {"pairs": careless(world), "target": world.y}
     model = world.fit("exact", **labels)
-    assert model.evaluate(fresh.table, pairs=careless(fresh))["loss"] < np.log(2)
+    assert model.evaluate(fresh.table, pairs=careless(fresh))["loss"] < np.log(2)  # beats a coin
 
 
 def test_an_impossible_label_is_counted_and_hides_nothing(command, world, fresh):

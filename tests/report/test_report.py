@@ -46,7 +46,8 @@ def test_calibration_passes_a_sound_forecast_and_catches_a_narrow_one(fitted, ki
     model = fitted(kind)
     forecast = replace(model.training.forecast, scale=model.training.forecast.scale / 5)
     overconfident = replace(model, training=replace(model.training, forecast=forecast))
-    for each, tone in ((model, "good"), (overconfident, "care")):
+    sound = "note" if kind in ("brackets", "censored") else "good"  # wide labels prove little
+    for each, tone in ((model, sound), (overconfident, "care")):
         assert verdict.findings(each.summary, each.report().calibration)[1].tone == tone
 
 

@@ -54,7 +54,8 @@ def value_calibration(training: Training) -> pd.DataFrame | None:
     """For each `forecast` level, the `observed` share of held-out values below that quantile.
 
     A label confines its row's level to a range. The distribution of levels that best explains
-    those ranges is Turnbull's estimate, found here by EM on a grid.
+    those ranges is Turnbull's estimate, found here by EM on a grid. `settled` is the share of
+    labels that leave no doubt on which side of the quantile their value lies.
     """
     rows = sample(_bounded(training) & training.unseen)
     if len(rows) < LEAST_LABELS or (within := training.posterior.take(rows).within) is None:
@@ -68,7 +69,9 @@ def value_calibration(training: Training) -> pd.DataFrame | None:
     for _ in range(30):
         shares = shares * (overlap.T @ (1 / (overlap @ shares))) / len(rows)
     observed = np.append(0, np.cumsum(shares))
-    return pd.DataFrame({"forecast": _EDGES, "observed": observed, "labels": len(rows)})
+    settled = ((high[:, None] <= _EDGES) | (low >= _EDGES)).mean(axis=0)
+    columns = {"forecast": _EDGES, "observed": observed, "settled": settled, "labels": len(rows)}
+    return pd.DataFrame(columns)
 
 
 def choice_calibration(training: Training, name: str) -> pd.DataFrame | None:

@@ -80,7 +80,7 @@ def distribution(table: pd.DataFrame, quantiles: list[tuple[float, float]]) -> C
         chart.caption += (
             " It should stay in or near the shaded region, which is wide where the labels say "
             "little and pinches shut where they settle the share."
-        )
+        ) + " The region covers only the rows that have a value or a bound." * bool(quantiles)
     if quantiles:
         levels, values = np.array(quantiles).T
         chart.add("dots", "label", values, levels, "Known quantiles")

@@ -32,7 +32,7 @@ _FEW_ROWS = 100
 
 
 class Finding(NamedTuple):
-    """One reason to trust the model (`good`), or to take `care`."""
+    """One reason to trust the model (`good`) or to take `care`, or a neutral `note`."""
 
     tone: str
     text: str
@@ -105,7 +105,8 @@ def tiles(
 
 def findings(summary: Mapping[str, Any], calibration: Mapping[str, pd.DataFrame]) -> list[Finding]:
     """How far to trust it."""
-    found = [_evidence(summary), *(_calibrated(*each) for each in calibration.items())]
+    found = [_evidence(summary)]
+    found += [(_bands if name == "values" else _odds)(each) for name, each in calibration.items()]
     if summary["extrapolated"]:
         text = "Many values lie beyond every label, where the model can only assume: see the notes."
         found.append(Finding("care", text))
@@ -152,24 +153,32 @@ def _evidence(summary: Mapping[str, Any]) -> Finding:
     return Finding("good" if alike else "care", text)
 
 
-def _calibrated(name: str, table: pd.DataFrame) -> Finding:
-    # Three standard errors of a share, and room for what does not matter in practice.
-    chance = 1 / table["labels"].iloc[0] ** 0.5
-    if name == "values":
-        below = table["observed"].to_numpy()
-        inside = below[-2] - below[1]
-        text = f"Judging by held-out labels, the 90% bands hold {percent(inside)} of the values."
-        if abs(inside - 0.9) > 0.03 + 0.9 * chance:
-            return Finding("care", f"{text} They are too {'narrow' if inside < 0.9 else 'wide'}.")
-        if (table["observed"] - table["forecast"]).abs().max() > 0.08 + 1.5 * chance:
-            return Finding("care", f"{text} Inside them, the forecast has the wrong shape.")
-        return Finding("good", text)
+def _bands(table: pd.DataFrame) -> Finding:
+    below, settled = table["observed"].to_numpy(), table["settled"].iloc[[1, -2]].min()
+    inside, chance = below[-2] - below[1], _chance(table)
+    text = f"Judging by held-out labels, the 90% bands hold {percent(inside)} of the values."
+    if abs(inside - 0.9) > 0.03 + 0.3 * chance:
+        return Finding("care", f"{text} They are too {'narrow' if inside < 0.9 else 'wide'}.")
+    if (table["observed"] - table["forecast"]).abs().max() > 0.08 + 0.5 * chance:
+        return Finding("care", f"{text} Inside them, the forecast has the wrong shape.")
+    if settled < 0.7:
+        doubt = f"{percent(1 - settled)} of the labels are too wide to test one end of their band."
+        return Finding("note", f"{text} That is weak evidence: {doubt}")
+    return Finding("good", text)
+
+
+def _odds(table: pd.DataFrame) -> Finding:
     stated, observed = table["forecast"].mean(), table["observed"].mean()
     return Finding(
-        "good" if abs(stated - observed) <= 0.02 + 1.5 * chance else "care",
+        "good" if abs(stated - observed) <= 0.02 + 0.5 * _chance(table) else "care",
         f"In comparisons that it had not seen, the model expected to be right {percent(stated)} "
         f"of the time, and was right {percent(observed)} of the time.",
     )
+
+
+def _chance(table: pd.DataFrame) -> float:
+    """Three standard errors of a share p, when multiplied by √(p(1 − p))."""
+    return float(3 / table["labels"].iloc[0] ** 0.5)
 
 
 def _is_count(facts: Mapping[str, Any], key: str) -> bool:
