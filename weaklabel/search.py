@@ -161,7 +161,8 @@ class Search:
 
     def _place(self, model: str, executor: Executor) -> Executor:
         """A quick first trial runs here, so that there is a model before the workers are up."""
-        opening = not (self._asked or self.finished) and self._planner.models[model].pilot > 0
+        trusted = self._records[model].provider == "weaklabel" and self._planner.models[model].pilot
+        opening = trusted and not (self._asked or self.finished)
         small = math.prod(self._heldout.problem.X.shape) <= _OPENING_CELLS
         if not (opening and small) or isinstance(executor, Inline):
             return executor

@@ -227,9 +227,11 @@ def _pilot(
     options: SearchOptions,
     deadline: float,
 ) -> tuple[Pilot, Problem]:
-    kinds = [kind for kind in models.values() if kind.pilot]
+    # Built-ins only: the pilot runs in the driver, where a fault would cost the whole search.
+    ours = [record for record in registry.records("model") if record.provider == "weaklabel"]
+    searched = [models[record.name] for record in [*ours, CONSTANT] if record.name in models]
+    kinds = [kind for kind in searched if kind.pilot]
     if not kinds:
-        ours = [record for record in registry.records("model") if record.provider == "weaklabel"]
         kinds = [record.load() for record in [*ours, CONSTANT] if not record.missing]
         kinds = [kind for kind in kinds if kind.applies(problem.shape)]
     kind = max(kinds, key=lambda kind: kind.pilot)

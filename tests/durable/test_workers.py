@@ -62,6 +62,20 @@ def test_when_every_trial_fails_the_cause_is_named(fit):
         fit(trials=5, params={"steps.trouble": "memory"})
 
 
+def test_a_plugin_that_offers_to_pilot_cannot_sink_the_search(fit):
+    class Eager(wl.Model):
+        pilot = 99
+
+        def fit(self, X, objective, context):
+            raise RuntimeError("not today")
+
+        def predict(self, X):
+            return X[:, 0]
+
+    model = fit(models=["eager", "linear"], trials=2, plugins=[wl.ModelRecord("eager", Eager)])
+    assert statuses(model) == {"finished": 1, "failed": 1}
+
+
 def test_a_fit_that_never_ends_is_left_behind(fit):
     model = fit(models=["linear", "steps"], budget=1, params={"steps.trouble": "hang"})
     assert {member.name for member in model.blend.members} == {"linear"}
