@@ -10,9 +10,8 @@ import numpy as np
 from weaklabel.arrays import Floats, Matrix
 from weaklabel.link import Link
 from weaklabel.model import Model
+from weaklabel.trainer import checked_scores
 from weaklabel.transforms import polyline
-
-_BLOCK = 65_536
 
 
 @dataclass(frozen=True)
@@ -22,7 +21,7 @@ class Member:
     Attributes
     ----------
     name : its registered name.
-    offset : subtracted from its scores.
+    centring : what to subtract from its scores, and what then to divide them by.
     link : the link that it was trained with.
     bridge : knots (2, k) of the polyline from its latent scale to the blend's.
     """
@@ -30,14 +29,13 @@ class Member:
     name: str
     model: Model
     weight: float
-    offset: float
+    centring: tuple[float, float]
     link: Link
     bridge: Floats
 
     def scores(self, X: Matrix) -> Floats:
-        """Its scores on its own scale, worked in blocks so that memory stays bounded."""
-        blocks = [self.model.predict(X[i : i + _BLOCK]) for i in range(0, X.shape[0], _BLOCK)]
-        return np.concatenate([np.empty(0), *blocks]) - self.offset
+        """Its scores on its own scale."""
+        return (checked_scores(self.model, X) - self.centring[0]) / self.centring[1]
 
 
 @dataclass(frozen=True)

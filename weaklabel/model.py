@@ -12,6 +12,7 @@ from typing import Any, ClassVar, TypeAlias, TypeVar
 import numpy as np
 
 from weaklabel.arrays import Floats, Ints, Matrix
+from weaklabel.errors import InputError
 from weaklabel.objective import Objective
 from weaklabel.stateful import Stateful
 
@@ -26,6 +27,10 @@ class Range:
     high: float
     log: bool = False
 
+    def __post_init__(self) -> None:
+        if self.log and self.low <= 0:
+            raise InputError(f"a log range must start above 0; got {self.low}")
+
 
 #: For each searched parameter, a `Range` or a tuple of choices.
 Space: TypeAlias = Mapping[str, Range | tuple[Any, ...]]
@@ -33,10 +38,19 @@ Space: TypeAlias = Mapping[str, Range | tuple[Any, ...]]
 
 @dataclass(frozen=True)
 class Start:
-    """A setting worth trying before any search. Starts of all models run in rising `order`."""
+    """A setting worth trying before any search.
+
+    Attributes
+    ----------
+    order : the starts of all models run in rising order.
+    noise : a noise family to train with, unless the user fixed one.
+    rows : the fewest and the most rows for which it is worth trying.
+    """
 
     order: float = 5.0
     params: Mapping[str, Any] = field(default_factory=dict)
+    noise: str | None = None
+    rows: tuple[float, float] = (0, math.inf)
 
 
 @dataclass(frozen=True)

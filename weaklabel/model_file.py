@@ -13,11 +13,11 @@ import numpy as np
 from weaklabel.archive import read_archive, write_archive
 from weaklabel.arrays import Floats, Matrix, State
 from weaklabel.blend import Blend, Member
-from weaklabel.calibration import Readout
 from weaklabel.errors import InputError
 from weaklabel.features import FeatureMap
 from weaklabel.link import Link
 from weaklabel.predictor import Predictor
+from weaklabel.readout import Readout
 from weaklabel.registry import Registry
 
 FORMAT = 1

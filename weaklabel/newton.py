@@ -15,6 +15,7 @@ from weaklabel.terms import Evaluation
 
 #: Past this many columns, steps use conjugate gradients and no Hessian is formed.
 DENSE_LIMIT = 2500
+_RETUNING_STEPS = 12
 _SIGMA_RANGE = (np.log(1e-5), np.log(50.0))
 #: `retune(gram, target, penalty)` returns new penalties and the effective degrees of freedom,
 #: for the quadratic model whose minimum is (gram + diag(penalty))⁻¹·target.
@@ -53,8 +54,10 @@ def gram(basis: Matrix, at: Evaluation) -> Floats:
 
 def cholesky(matrix: Floats, jitter: float = 1e-11) -> Floats:
     """The upper factor of a matrix that may be singular by a hair, as with duplicate features."""
-    while jitter < 10:
-        lifted = matrix + np.diag(jitter * np.diag(matrix) + 1e-13)
+    size = np.abs(np.diag(matrix))
+    size = size + 1e-3 * np.median(size)
+    while jitter < 1e3:
+        lifted = matrix + np.diag(jitter * size + 1e-13)
         factor, failed = linalg.lapack.dpotrf(lifted.T, overwrite_a=True)
         if not failed:
             return np.asarray(factor)
@@ -98,6 +101,11 @@ def newton(
     def product(matrix: Matrix, vector: Floats) -> Floats:
         return np.asarray(matrix @ vector.astype(basis.dtype), float)
 
+    pin: Floats | float = 0.0
+    if not objective.levelled and columns <= DENSE_LIMIT:
+        # The loss is flat in the scores' mean, and rounding could make it concave there.
+        middle = product(basis.T, np.full(objective.size, 1 / objective.size))
+        pin = objective.weight * np.outer(middle, middle)
     scores = product(basis, coef)
     at = objective.evaluate(scores)
     for iteration in range(100):
@@ -107,14 +115,19 @@ def newton(
             step = _conjugate_gradients(basis, at, penalty, gradient)
         else:
             hessian = gram(basis, at)
-            if retune is not None and iteration < 12:
+            hessian += pin
+            if retune is not None and iteration < _RETUNING_STEPS:
                 penalty, freedom = retune(hessian, hessian @ coef - gradient, penalty)
+                # More freedom than the labels hold would reward an ever larger σ.
+                freedom = min(freedom, 0.8 * at.curvature.sum() * np.exp(2 * log_sigma))
+            elif retune is not None:
+                learn_sigma, freedom = False, 0.0
             gradient += penalty * coef
             hessian[np.diag_indices(columns)] += penalty
             if learn_sigma:
                 slope, bend, cross = _sigma_derivatives(objective, scores, log_sigma, at.loss)
                 cross, slope = product(basis.T, cross), slope - freedom
-                step = _joint_step(hessian, gradient, slope, bend, cross, log_sigma)
+                step, bend = _joint_step(hessian, gradient, slope, bend, cross, log_sigma)
                 gradient = np.append(gradient, slope)
                 hessian = np.block([[hessian, cross[:, None]], [cross, bend]])
             else:
@@ -154,13 +167,16 @@ def _sigma_derivatives(
 
 def _joint_step(
     hessian: Floats, gradient: Floats, slope: float, bend: float, cross: Floats, log_sigma: float
-) -> Floats:
-    """A step in (coef, log σ). The loss is not convex in log σ, so that part is kept short."""
+) -> tuple[Floats, float]:
+    """A step in (coef, log σ), and a curvature in log σ that makes the Hessian positive.
+
+    The loss is not convex in log σ, so that part of the step is kept short.
+    """
     alone, response = solve(hessian, np.column_stack([gradient, cross])).T
-    slope, bend = slope - cross @ alone, bend - cross @ response
-    rise = -slope / max(bend, abs(slope) / 0.7, 1e-9)
-    rise = np.clip(log_sigma + rise, *_SIGMA_RANGE) - log_sigma
-    return np.append(-alone - rise * response, rise)
+    slope, shared = slope - cross @ alone, cross @ response
+    bend = max(bend - shared, abs(slope) / 0.7, 1e-9)
+    rise = np.clip(log_sigma - slope / bend, *_SIGMA_RANGE) - log_sigma
+    return np.append(-alone - rise * response, rise), float(bend + shared)
 
 
 def _conjugate_gradients(

@@ -51,7 +51,7 @@ def run_pilot(
         unit = 1 if scale.scaled else np.hypot(line.scores.std(), line.sigma)
         sigmas.append(max(line.sigma / unit, _LEAST_SIGMA))
         if power == powers[0] and _is_judged(whole):
-            every = centred_scores(model, problem.X, np.arange(whole.size), scale.levelled)[0]
+            every = centred_scores(model, problem.X, np.arange(whole.size), whole)[0]
             every[rows] = scores
             problem = adjust_for_judges(problem, every, whole.link, _FIRST_SIGMA)
             if scale.scaled:  # the losses to compare must share the new weights
@@ -82,7 +82,7 @@ def _cross_validate(
         model = kind()
         model.fit(X[training], objective.take(training), replace(context, cache={}))
         own = np.flatnonzero(fold == held)
-        scores[own] = centred_scores(model, X, own, objective.levelled)[0]
+        scores[own] = centred_scores(model, X, own, objective)[0]
     return scores, model
 
 

@@ -71,16 +71,15 @@ class Planner:
         self._resumed = len(results)
 
     def _starts(self) -> list[Proposal]:
-        starts = [
-            (start.order, name, {f"{name}.{key}": value for key, value in start.params.items()})
-            for name, kind in self.models.items()
-            for start in kind.starts
-        ]
-        proposals: list[Proposal] = []
-        for _, name, params in sorted(starts, key=lambda start: start[0]):
-            free = {key: value for key, value in params.items() if key not in self.params}
-            if Proposal(name, free) not in proposals:
-                proposals.append(Proposal(name, free))
+        rows, proposals = self.heldout.problem.shape.rows, []
+        starts = [(start, name) for name, kind in self.models.items() for start in kind.starts]
+        for start, name in sorted(starts, key=lambda pair: pair[0].order):
+            params = {f"{name}.{key}": value for key, value in start.params.items()}
+            params = {key: value for key, value in params.items() if key not in self.params}
+            if start.noise and self.options.noise is None:
+                params["noise"] = start.noise
+            if start.rows[0] <= rows <= start.rows[1] and Proposal(name, params) not in proposals:
+                proposals.append(Proposal(name, params))
         return proposals
 
     def ask(

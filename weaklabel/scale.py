@@ -48,7 +48,12 @@ class Scale:
     @property
     def powers(self) -> tuple[float, float]:
         """The lowest and highest power worth trying."""
-        return (0.0, 2.0) if self.origin is None else (0.0, 1.0)
+        return (0.25, 1.75) if self.origin is None else (0.0, 1.0)
+
+    @property
+    def edge_values(self) -> Floats:
+        """The values below and above which few labels say anything."""
+        return np.asarray(np.quantile(self.values, [0.02, 0.98], method="nearest"))
 
     def transform(self, power: float) -> Power:
         """The standardised transform of this power."""

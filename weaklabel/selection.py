@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from weaklabel.blend import Blend, Member
-from weaklabel.calibration import apply_marginals, calibrate
+from weaklabel.calibration import calibrate
 from weaklabel.dataset import Dataset
 from weaklabel.heldout import HeldOut, bridge
 from weaklabel.judges import adjust_for_judges
@@ -51,8 +51,7 @@ def select_model(
     if selection.calibrate:
         scores[unseen] = heldout.honest_scores(rule, candidates)[heldout.part > 0]
     problem = adjust_for_judges(problem, scores, link, heldout.sigma)
-    readout = calibrate(problem, heldout.rows, scores[heldout.rows], link, heldout.sigma, noise)
-    readout = apply_marginals(problem, readout, scores)
+    readout = calibrate(problem, heldout.rows, scores, link, heldout.sigma, noise)
     forecast = readout.forecast(scores)
     if not selection.calibrate:
         forecast = replace(forecast, point=members[0].link.value(finished[chosen[0]].scores))

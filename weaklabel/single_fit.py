@@ -2,16 +2,17 @@
 
 from __future__ import annotations
 
-import os
 import time
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
+from functools import cache
 from typing import Any
 
 import numpy as np
+from threadpoolctl import ThreadpoolController
 
 from weaklabel.blend import Blend, Member
-from weaklabel.calibration import Readout, apply_marginals
+from weaklabel.calibration import apply_marginals
 from weaklabel.dataset import Dataset, read_dataset
 from weaklabel.errors import InputError
 from weaklabel.model import Context, Model
@@ -19,12 +20,15 @@ from weaklabel.options import SearchOptions
 from weaklabel.params import read_params
 from weaklabel.predictor import Predictor
 from weaklabel.problem import Problem
+from weaklabel.readout import Readout
 from weaklabel.registry import Registry
 from weaklabel.summary import summarise
 from weaklabel.trainer import centred_scores
 from weaklabel.training import Training
+from weaklabel.worker_process import default_jobs
 
 _CROSS_VALIDATION_ROWS = 1000
+_THREADED_CELLS = 50_000
 
 
 def train(
@@ -36,6 +40,7 @@ def train(
     transform: str | float = "identity",
     sigma: float | None = None,
     seed: int = 0,
+    jobs: int | None = None,
     device: str = "cpu",
     plugins: Iterable[Any] = (),
     **keywords: Any,
@@ -52,18 +57,19 @@ def train(
         `<label type>.<name>`.
     noise, transform : the link.
     sigma : a fixed noise scale, in s.d.s of the transformed labels. No rows are then held out.
+    jobs : threads. By default one on small data, where more only contend, and else all cores.
     """
     began, registry = time.time(), Registry(plugins)
     kind = registry.find("model", model).load()
     params = {k if "." in k else f"{model}.{k}": v for k, v in (params or {}).items()}
-    options = SearchOptions(None, 1, seed, [model], "best", params, noise, device=device)
+    options = SearchOptions(None, 1, seed, [model], "best", params, noise, jobs=jobs, device=device)
     if sigma is not None and not sigma > 0:
         raise InputError(f"sigma must be above 0; got {sigma}")
     dataset = read_dataset(data, registry, {**keywords, "transform": transform})
     problem = dataset.problem(seed, _CROSS_VALIDATION_ROWS)
     owners = {name: type(labels) for name, labels in problem.labels.items()}
     params = read_params(params, {**owners, model: kind})
-    threads = os.cpu_count() or 1
+    threads = jobs or (default_jobs() if problem.X.size > _THREADED_CELLS else 1)
     own = {k.removeprefix(f"{model}."): v for k, v in params.items() if k.startswith(f"{model}.")}
     if not problem.shape.columns and not kind.learns_sigma:
         model, own = "constant", {}
@@ -71,9 +77,9 @@ def train(
     if len(own) == len(params) and (sigma or kind.learns_sigma):
         context = Context(seed, threads=threads, device=device, steps=problem.steps)
         context.sources = problem.sources
-        if found := _fit_once(
-            dataset, problem, registry, model, kind(**own), context, noise, sigma
-        ):
+        with _pools().limit(limits=threads):
+            found = _fit_once(dataset, problem, registry, model, kind(**own), context, noise, sigma)
+        if found:
             return found
 
     from weaklabel.tuning import search
@@ -81,7 +87,14 @@ def train(
 
     defaults = {f"{model}.{name}": value for name, value in kind.defaults.items()}
     options = SearchOptions(None, 1, seed, [model], "best", defaults | params, noise, device=device)
-    return search(dataset, problem, registry, options, Inline(threads), began)
+    with _pools().limit(limits=threads):
+        return search(dataset, problem, registry, options, Inline(threads), began)
+
+
+@cache
+def _pools() -> ThreadpoolController:
+    """The BLAS thread pools. Finding them takes longer than a small fit, so it is done once."""
+    return ThreadpoolController().select(user_api="blas")
 
 
 def _fit_once(
@@ -102,9 +115,10 @@ def _fit_once(
     if not (sigma := sigma or model.sigma):
         return None
     rows = np.arange(objective.size)
-    scores, offset = centred_scores(model, problem.X, rows, scale.levelled)
+    scores, centring = centred_scores(model, problem.X, rows, objective)
+    sigma /= centring[1]
     readout = apply_marginals(problem, Readout.plain(link, sigma), scores)
-    blend = Blend([Member(name, model, 1.0, offset, link, np.array([[0.0, 1.0], [0.0, 1.0]]))])
+    blend = Blend([Member(name, model, 1.0, centring, link, np.array([[0.0, 1.0], [0.0, 1.0]]))])
     training = Training(dataset.table, problem, readout.forecast(scores), np.zeros(len(rows), bool))
     summary = {"rule": None, "trials": 1, **summarise(dataset, training, blend, link)}
     summary["log_likelihood"] = -objective.evaluate(scores, sigma).loss

@@ -106,9 +106,10 @@ class Curve:
     @classmethod
     def through(cls, latent: Floats, values: Floats) -> Curve:
         """A curve through rising knots. Flat runs get a tiny slope, so that it has an inverse."""
-        step = 1e-12 * np.ptp(values) / len(values) + 2 * np.spacing(np.abs(values).max())
-        ramp = step * np.arange(len(values))
-        return cls(latent, np.maximum.accumulate(values - ramp) + ramp)
+        values = np.maximum.accumulate(values)
+        size = np.abs(values)
+        size = np.maximum(size, size[size > 0].min(initial=1.0))
+        return cls(latent, values + 1e-14 * np.cumsum(size))
 
     def forward(self, y: Floats) -> Floats:
         return polyline(y, self.values, self.latent)

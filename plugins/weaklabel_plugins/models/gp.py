@@ -4,11 +4,11 @@ from __future__ import annotations
 
 import numpy as np
 
-from weaklabel import Context, LabelTerm, Objective, Range, Start
+from weaklabel import Context, LabelTerm, Objective, Range, Shape, Start
 from weaklabel.arrays import Floats, Matrix
 from weaklabel.newton import newton
 from weaklabel_plugins.models.evidence import SHARING_ROWS, Prior
-from weaklabel_plugins.models.kernels import dense, gaussian, kernel_times, nystroem
+from weaklabel_plugins.models.kernels import gaussian, kernel_times, nystroem
 from weaklabel_plugins.models.length_scales import learn_scales
 from weaklabel_plugins.models.propagation import Sites
 from weaklabel_plugins.models.splines import AdditiveBasis, Splines
@@ -27,18 +27,27 @@ class GaussianProcess(Splines):
     may stray from its kind's, and `landmarks` the size of the Nyström approximation.
     """
 
-    defaults = {"decay": 1.0, "shrink": 1.0, "rough": -0.7, "spread": 0.8, "landmarks": 600}
+    defaults = {**Splines.defaults, "decay": 1.0, "rough": -0.7, "spread": 0.8, "landmarks": 600}
     space = {
         "decay": Range(0.5, 2.5),
+        "straighten": (True, False),
         "rough": Range(-3.0, 0.5),
         "spread": Range(0.3, 2.0, log=True),
     }
-    starts = (Start(3.0),)
+    starts = (
+        Start(2.0),
+        Start(4.0, {"straighten": False, "rough": 0.0}, "logistic"),
+        Start(9.0, {"rough": -2.0, "decay": 2.0, "spread": 0.5}, "logistic"),
+    )
     max_rows = 40_000
     pilot = 0
 
+    @classmethod
+    def applies(cls, shape: Shape) -> bool:
+        return super().applies(shape) and shape.rows <= 200_000
+
     def fit(self, X: Matrix, objective: Objective, context: Context) -> None:
-        X, rng = dense(X), np.random.default_rng(context.seed)
+        X, rng = self.learn_inputs(X), np.random.default_rng(context.seed)
         self.waves = [
             (j, knots, heights / np.sqrt(np.mean(np.sum(heights**2, axis=1))))
             for j, knots, heights in AdditiveBasis.over(X, 1.0).curves
@@ -103,8 +112,11 @@ class GaussianProcess(Splines):
         return AdditiveBasis(X.shape[1], self.waves).expand(X)[:, 1:]
 
     def predict(self, X: Matrix) -> Floats:
-        points = self._points(dense(X)) * self.scales
-        return super().predict(X) + kernel_times(gaussian, points, self.landmarks, self.weights)
+        X = self.inputs(X)
+        points = self._points(X) * self.scales
+        return self.additive_scores(X) + kernel_times(
+            gaussian, points, self.landmarks, self.weights
+        )
 
 
 def _additive_start(smooth: Floats, prior: Prior, objective: Objective) -> tuple[Sites, Floats]:

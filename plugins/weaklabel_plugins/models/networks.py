@@ -10,6 +10,7 @@ import numpy as np
 from weaklabel import Context, Floats, Matrix, Model, Objective, Range, Shape, Start
 from weaklabel_plugins.models.kernels import dense
 from weaklabel_plugins.models.splines import AdditiveBasis, Splines
+from weaklabel_plugins.models.warping import find_bends, straighten
 
 _BLOCK = 4096
 
@@ -39,14 +40,15 @@ class Networks(Model):
 
     defaults = {"members": 3, "width": 48, "prior": 10.0, "rate": 0.01, "steps": None}
     space = {"prior": Range(2.0, 40.0, log=True), "rate": Range(0.003, 0.03, log=True)}
-    starts = (Start(8.0),)
+    starts = (Start(5.0),)
 
     @classmethod
     def applies(cls, shape: Shape) -> bool:
         return Splines.applies(shape)
 
     def fit(self, X: Matrix, objective: Objective, context: Context) -> None:
-        X, rng = dense(X), np.random.default_rng(context.seed)
+        self.bends, rng = find_bends(dense(X)), np.random.default_rng(context.seed)
+        X = straighten(dense(X), self.bends)
         self.waves = [(j, k, 0.7 * h[:, :8]) for j, k, h in AdditiveBasis.over(X, 1.5).curves]
         basis = AdditiveBasis(X.shape[1], self.waves)
         inputs = basis.expand(X) if len(X) <= 200_000 else None
@@ -95,7 +97,8 @@ class Networks(Model):
 
     def predict(self, X: Matrix) -> Floats:
         net, basis = _Layers(*self.layers), AdditiveBasis(X.shape[1], self.waves)
-        blocks = (basis.expand(dense(X[i : i + _BLOCK])) for i in range(0, X.shape[0], _BLOCK))
+        rows = (dense(X[i : i + _BLOCK]) for i in range(0, X.shape[0], _BLOCK))
+        blocks = (basis.expand(straighten(block, self.bends)) for block in rows)
         scores = [_forward(net, net.gates, x)[2].mean(axis=0, dtype=float) for x in blocks]
         return np.concatenate(scores)
 

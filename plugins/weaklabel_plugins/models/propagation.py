@@ -112,6 +112,11 @@ class Sites:
         for k, (term, (mean, variance)) in enumerate(zip(self.terms, cavities, strict=True)):
             _, slope, bend = self._losses(term, (mean, variance), self.sigma)
             noise = np.square(term.noise(self.sigma) * self.sd)
+            if self.sd != 1:
+                # Far out, other families' curvature vanishes or explodes, and full steps diverge.
+                unit = self.sd / np.sqrt(noise + variance)
+                slope = np.clip(slope, -5 * unit, 5 * unit)
+                bend = np.clip(bend, np.abs(slope) * unit / 4, 5 * unit**2)
             # The floor is exact for a normal measurement, and bounds every other label.
             gain = 1 / np.maximum(1 - variance * bend, noise / (noise + variance))
             gain = gain if term.weights is None else gain * term.weights

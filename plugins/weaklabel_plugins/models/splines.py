@@ -11,7 +11,7 @@ from weaklabel.arrays import Floats, Matrix
 from weaklabel.model import Shape
 from weaklabel_plugins.models.evidence import Prior, fit_with_evidence
 from weaklabel_plugins.models.kernels import dense
-from weaklabel_plugins.models.warping import knots_of, soften
+from weaklabel_plugins.models.warping import find_bends, knots_of, soften, straighten
 
 MAX_COLUMNS = 500
 _WAVES, _ALL_WAVES = 14, 280
@@ -76,10 +76,15 @@ class Splines(Model):
     """Each feature's smoothness is learnt from the marginal likelihood.
 
     `decay` is how fast the waves fade, and `shrink` a factor on the learnt penalties.
+    `straighten` takes the skew out of features first.
     """
 
-    defaults = {"decay": 1.25, "shrink": 1.0}
-    space = {"decay": Range(0.5, 3.0), "shrink": Range(0.3, 3.0, log=True)}
+    defaults = {"decay": 1.25, "shrink": 1.0, "straighten": True}
+    space = {
+        "decay": Range(0.5, 3.0),
+        "shrink": Range(0.3, 3.0, log=True),
+        "straighten": (True, False),
+    }
     starts = (Start(0.0),)
     max_rows = 200_000
     pilot = 2
@@ -89,17 +94,26 @@ class Splines(Model):
         return shape.columns <= min(MAX_COLUMNS, max(shape.rows, 30)) and not shape.sparse
 
     def fit(self, X: Matrix, objective: Objective, context: Context) -> None:
-        X = dense(X)
+        X = self.learn_inputs(X)
         additive = AdditiveBasis.over(X, self.params["decay"])
         prior = additive.prior(context, self.params["shrink"])
         fit = fit_with_evidence(additive.expand(X), objective, prior, context, "splines")
         self.keep(additive, fit.coef)
 
+    def learn_inputs(self, X: Matrix) -> Floats:
+        self.bends = find_bends(dense(X)) if self.params["straighten"] else []
+        return self.inputs(X)
+
+    def inputs(self, X: Matrix) -> Floats:
+        return straighten(dense(X), self.bends)
+
     def keep(self, additive: AdditiveBasis, coef: Floats) -> None:
         self.line, self.curves = coef[: additive.columns + 1], additive.collapse(coef)
 
     def predict(self, X: Matrix) -> Floats:
-        X = dense(X)
+        return self.additive_scores(self.inputs(X))
+
+    def additive_scores(self, X: Floats) -> Floats:
         scores: Floats = self.line[0] + soften(X) @ self.line[1:]
         for j, knots, heights in self.curves:
             scores += np.interp(X[:, j], knots, heights)

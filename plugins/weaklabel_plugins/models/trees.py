@@ -19,6 +19,7 @@ if TYPE_CHECKING:
     import xgboost
 
 _BASES: dict[str, type[Model]] = {"constant": Constant, "linear": Linear, "splines": Splines}
+_SMALL, _LARGE = (0, 20_000), (20_001, np.inf)
 _MAX_ROUNDS, _CHECK_EVERY = 3000, 5
 
 
@@ -49,7 +50,13 @@ class XGBoost(Model):
         "subsample": Range(0.4, 1.0),
         "colsample": Range(0.15, 1.0),
     }
-    starts = (Start(3.0), Start(4.0, {"base": "splines"}))
+    starts = (
+        Start(3.0, {"base": "splines", "eta": 0.04, "depth": 6, "colsample": 0.25}, rows=_SMALL),
+        Start(6.0, {"base": "linear", "depth": 3, "subsample": 0.5}, rows=_SMALL),
+        Start(8.0, {"eta": 0.06, "depth": 6, "colsample": 0.35}, rows=_SMALL),
+        Start(0.5, {"base": "splines", "eta": 0.2, "depth": 7}, rows=_LARGE),
+        Start(3.0, {"base": "linear", "eta": 0.1, "depth": 8, "lambda": 30.0}, rows=_LARGE),
+    )
 
     def fit(self, X: Matrix, objective: Objective, context: Context) -> None:
         import xgboost
