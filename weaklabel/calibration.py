@@ -97,7 +97,7 @@ def _shaped(scores: Floats, line: Solution, objective: Objective) -> Readout:
     # wild new ones can lie far outside them.
     beyond = sd * np.geomspace(0.02, 1e4, 40)
     grid = np.unique(
-        np.r_[knots[0] - beyond, np.linspace(*knots[[0, -1]], 200), knots[-1] + beyond]
+        np.r_[knots[0] - beyond, np.linspace(knots[0], knots[-1], 200), knots[-1] + beyond]
     )
     inside = np.clip(grid, knots[0], knots[-1])
     rate = _SATURATION / sd

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Sequence
 from functools import lru_cache
 
@@ -18,7 +19,7 @@ from weaklabel.scale import Scale
 from weaklabel.trainer import Result
 from weaklabel.transforms import polyline
 
-_MAX_ROWS = 30_000
+_MAX_ROWS, _PER_MODEL = 30_000, 40
 
 
 def bridge(source: Link, target: Link, scale: Scale) -> Floats:
@@ -34,6 +35,18 @@ def bridge(source: Link, target: Link, scale: Scale) -> Floats:
         ends = source.transform.forward(scale.anchors[[0, -1]])
     knots = np.linspace(ends[0], ends[1], 64)
     return np.array([knots, target.transform.forward(source.transform.inverse(knots))])
+
+
+def contenders(results: Sequence[Result]) -> list[Result]:
+    """The finished trials that a rule is shown: each model's best, so that memory is bounded."""
+    finished = [result for result in results if result.status == "finished"]
+    seen: Counter[str] = Counter()
+    kept = set()
+    for result in sorted(finished, key=lambda result: result.loss):
+        seen[result.setup.model] += 1
+        if seen[result.setup.model] <= _PER_MODEL:
+            kept.add(result.number)
+    return [result for result in finished if result.number in kept]
 
 
 def _check_folds(problem: Problem, whole: Objective) -> None:
@@ -100,9 +113,12 @@ class HeldOut:
         return polyline(result.scores[rows].astype(float), *knots)
 
     def candidates(self, results: Sequence[Result], view: int = 0) -> Candidates:
-        for result in results:
-            if result.number not in self._columns:
-                self._columns[result.number] = self.common(result, self.rows).astype(np.float32)
+        """These trials, as a rule sees them, on one view of the rows."""
+        known = self._columns
+        self._columns = {
+            r.number: known[r.number] if r.number in known else self.common(r, self.rows)
+            for r in results
+        }
         rows = self.views[view]
         return Candidates(
             results,

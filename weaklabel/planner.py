@@ -16,7 +16,7 @@ from optuna.distributions import (
 )
 
 from weaklabel.errors import InputError
-from weaklabel.heldout import HeldOut
+from weaklabel.heldout import HeldOut, contenders
 from weaklabel.model import Model, Range, Space
 from weaklabel.noise import NOISES
 from weaklabel.options import NOISE_NAMES, SearchOptions
@@ -108,11 +108,10 @@ class Planner:
 
     def _most_promising(self, names: Sequence[str], results: Sequence[Result]) -> str:
         """The model with the largest share of the selection for what it has cost so far."""
-        finished = [result for result in results if result.status == "finished"]
-        if len(finished) > 1.25 * self._shares_at:
+        if len(results) > 1.25 * self._shares_at and (finished := contenders(results)):
             weights = self.rule.select(self.heldout.candidates(finished)).weights
             total = sum(weights.values()) or 1.0
-            self._shares, self._shares_at = dict.fromkeys(self.models, 0.0), len(finished)
+            self._shares, self._shares_at = dict.fromkeys(self.models, 0.0), len(results)
             for position, weight in weights.items():
                 self._shares[finished[position].setup.model] += weight / total
 

@@ -247,7 +247,7 @@ class Search:
     def _score(self, running: Running, result: Result) -> None:
         fit = running.shipped
         result.scores, result.link = running.scores(), fit.link
-        result.state, result.offset = fit.state or {}, fit.offset
+        result.state, result.centring = fit.state or {}, fit.centring
         result.losses = self._heldout.losses(result.scores, result.link)
         result.loss = float(result.losses[0])
         if not math.isfinite(result.loss):

@@ -11,7 +11,7 @@ import numpy as np
 from weaklabel.blend import Blend, Member
 from weaklabel.calibration import calibrate
 from weaklabel.dataset import Dataset
-from weaklabel.heldout import HeldOut, bridge
+from weaklabel.heldout import HeldOut, bridge, contenders
 from weaklabel.judges import adjust_for_judges
 from weaklabel.predictor import Predictor
 from weaklabel.registry import Registry
@@ -31,7 +31,7 @@ def select_model(
 ) -> Predictor:
     """Apply the rule to the finished trials among `results`, and calibrate what it chooses."""
     problem, link = heldout.problem, heldout.link
-    finished = [result for result in results if result.status == "finished"]
+    finished = contenders(results)
     candidates = heldout.candidates(finished)
     selection = rule.select(candidates)
     weights, intercept = heldout.blend(candidates, candidates, selection)
@@ -42,7 +42,9 @@ def select_model(
         model = registry.find("model", result.setup.model).load().restore(result.state)
         knots = bridge(result.link, link, problem.scale)
         members.append(
-            Member(result.setup.model, model, float(weights[k]), result.offset, result.link, knots)
+            Member(
+                result.setup.model, model, float(weights[k]), result.centring, result.link, knots
+            )
         )
         scores += weights[k] * heldout.common(result, slice(None))
 
@@ -60,7 +62,9 @@ def select_model(
     total = sum(selection.weights.values())
     shares = {finished[k].number: selection.weights[k] / total for k in chosen}
     blend = Blend(members, intercept)
-    summary = summarise(dataset, training, blend, link) | {"trials": len(finished)}
+    summary = summarise(dataset, training, blend, link) | {
+        "trials": sum(r.status == "finished" for r in results)
+    }
     extra = dict(selection.summary)
     summary["notes"] += extra.pop("notes", [])
     trials = leaderboard(results, shares)

@@ -73,8 +73,8 @@ def temper(readout: Readout, scale: Scale, scores: Floats, objective: Objective)
         forecast = tried.forecast(scores)
         return objective.evaluate(forecast.location, forecast.scale).loss
 
-    def unless_refuted(tried: Readout) -> Readout:
-        return tried if loss(tried) < loss(readout) + EVIDENCE else readout
+    def unless_refuted(tried: Readout, slack: float = 0.0) -> Readout:
+        return tried if loss(tried) < loss(readout) + EVIDENCE + slack else readout
 
     damped = replace(readout, location=location - over + np.log1p(rate * over) / rate)
     if not scale.scaled:  # pairs speak of the order out there, and nothing of the values
@@ -82,5 +82,7 @@ def temper(readout: Readout, scale: Scale, scores: Floats, objective: Objective)
     readout = unless_refuted(damped)
     for extra in (_DOUBT_BELOW * under, _DOUBT_ABOVE * over):
         variance = np.exp(2 * readout.log_sigma) + (extra / sd) ** 2
-        readout = unless_refuted(replace(readout, log_sigma=np.log(variance) / 2))
+        # A one-sided label always likes a narrower forecast a little, and that refutes nothing.
+        slack = 0.03 * np.count_nonzero(np.interp(scores, readout.knots, extra))
+        readout = unless_refuted(replace(readout, log_sigma=np.log(variance) / 2), slack)
     return readout

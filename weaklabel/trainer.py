@@ -19,7 +19,10 @@ from weaklabel.records import Record
 
 #: The "fold" that trains on every row.
 ALL_ROWS = -1
-_VALIDATION_ROWS = 20_000
+#: What to subtract from a model's scores, and what then to divide them by.
+Centring = tuple[float, float]
+AS_IS: Centring = (0.0, 1.0)
+_VALIDATION_ROWS, _BLOCK = 20_000, 32_768
 
 
 @dataclass(frozen=True)
@@ -62,14 +65,14 @@ class Fit:
     ----------
     scores : for the fold's held-out rows; for every row where there is only one fold.
     state : the model, from the first fold and from the fit on all rows.
-    offset : what to subtract from that model's scores.
+    centring : how that model's scores are centred.
     late : whether the fit was cut short.
     """
 
     scores: Floats
     link: Link
     state: State | None
-    offset: float
+    centring: Centring
     memo: Mapping[str, Any]
     seconds: float
     late: bool
@@ -99,7 +102,7 @@ class Result:
     scores: Floats = field(default_factory=lambda: np.empty(0))
     link: Link = field(default_factory=Link)
     state: State = field(default_factory=dict)
-    offset: float = 0.0
+    centring: Centring = AS_IS
     cut: bool = False
 
 
@@ -135,9 +138,11 @@ class Trainer:
         held = folds.held(job.fold) if folds.count > 1 else np.arange(X.shape[0])
         if job.fold == ALL_ROWS and folds.count > 1:
             held = held[:0]
-        scores, offset = centred_scores(model, X, held, objective.levelled)
+        scores, centring = centred_scores(model, X, held, objective)
         state = model.state() if job.fold in (0, ALL_ROWS) else None
-        return Fit(scores, objective.link, state, offset, context.memo, time.time() - began, late)
+        if job.fold == 0 and state is not None:  # fail this trial now, not the selection later
+            checked_scores(kind.restore(state), X[:1])
+        return Fit(scores, objective.link, state, centring, context.memo, time.time() - began, late)
 
     def _training(self, whole: Objective, fold: int, limit: int | None) -> tuple[Ints, Objective]:
         rows = np.arange(whole.size) if fold == ALL_ROWS else self.problem.folds.training(fold)
@@ -160,21 +165,28 @@ def _rows(X: Matrix, rows: Ints) -> Matrix:
     return X if len(rows) == X.shape[0] else X[rows]
 
 
-def centred_scores(model: Model, X: Matrix, rows: Ints, levelled: bool) -> tuple[Floats, float]:
-    """A model's scores for these rows, less an offset, and that offset.
+def centred_scores(
+    model: Model, X: Matrix, rows: Ints, objective: Objective
+) -> tuple[Floats, Centring]:
+    """A model's scores for these rows, centred if need be, and how they were centred.
 
-    Pairs alone leave each fold's model an arbitrary level. It is taken over all rows, because
-    centring on the held-out ones would erase real differences between folds.
+    Pairs alone leave each fold's model an arbitrary level, and a spread that swings with a few
+    close pairs. Both are taken over all rows, because centring on the held-out ones would erase
+    real differences between folds.
     """
-    if levelled:
-        return (checked_scores(model, _rows(X, rows)) if len(rows) else np.empty(0)), 0.0
+    if objective.levelled:
+        return (checked_scores(model, _rows(X, rows)) if len(rows) else np.empty(0)), AS_IS
     scores = checked_scores(model, X)
-    offset = float(scores.mean())
-    return scores[rows] - offset, offset
+    mean, spread = float(scores.mean()), float(scores.std())
+    spread = spread if spread > 1e-6 and not objective.scaled else 1.0
+    return (scores[rows] - mean) / spread, (mean, spread)
 
 
 def checked_scores(model: Model, X: Matrix) -> Floats:
-    scores = np.asarray(model.predict(X), float)
+    """A model's scores, worked in blocks so that memory stays bounded."""
+    starts = range(0, X.shape[0], _BLOCK)
+    blocks = [model.predict(X[i : i + _BLOCK] if len(starts) > 1 else X) for i in starts]
+    scores = np.asarray(blocks[0] if len(blocks) == 1 else np.concatenate([[], *blocks]), float)
     if scores.shape != (X.shape[0],):
         raise ValueError(f"predict gave an array of shape {scores.shape} for {X.shape[0]} rows")
     if not np.isfinite(scores).all():

@@ -41,6 +41,7 @@ class GaussianProcess(Splines):
     )
     max_rows = 40_000
     pilot = 0
+    scales: Floats
 
     @classmethod
     def applies(cls, shape: Shape) -> bool:

@@ -116,7 +116,9 @@ def _backpropagate(
     """Write the gradient of `factor` times a batch's loss into `slopes`."""
     gates = owner @ net.gates
     hidden, upper, scores = _forward(net, gates, x)
-    back = np.array([factor * part.evaluate(own).gradient for own in scores], np.float32)[..., None]
+    back: Floats = np.array([factor * part.evaluate(own).gradient for own in scores], np.float32)[
+        ..., None
+    ]
     slopes.last[:], slopes.last_bias[:] = upper.swapaxes(1, 2) @ back, back.sum(1, keepdims=True)
     back = back * net.last.swapaxes(1, 2) * (upper > 0)
     slopes.second[:] = hidden.swapaxes(1, 2) @ back

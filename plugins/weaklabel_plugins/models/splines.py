@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import ClassVar
 
 import numpy as np
 
@@ -85,7 +87,7 @@ class Splines(Model):
         "shrink": Range(0.3, 3.0, log=True),
         "straighten": (True, False),
     }
-    starts = (Start(0.0),)
+    starts: ClassVar[Sequence[Start]] = (Start(0.0),)
     max_rows = 200_000
     pilot = 2
 
