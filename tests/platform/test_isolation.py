@@ -31,6 +31,7 @@ GOOD = hook("weaklabel_rules", "wl.RuleRecord('fine', 'weaklabel_plugins.rules.b
 FAULTS = {
     "import no_such_module": "No module named 'no_such_module'",
     "def broken(:": "SyntaxError",
+    "wl.Range(0, 1.0, log=True)": "must start above 0",
     "raise SystemExit(3)": "SystemExit",
     "WEAKLABEL_API = 2": "targets plugin API 2, and this is 1",
     hook("weaklabel_modles", "1"): 'Did you mean "weaklabel_models"',
@@ -115,26 +116,29 @@ def test_an_event_hook_that_raises_is_switched_off(install, data):
 
 
 class Raises(wl.Constant):
-    pilot = 0
+    pilot = 9
 
     def fit(self, X, objective, context):
         raise RuntimeError("the first cause")
 
 
-class GivesNan(wl.Constant):
-    pilot = 0
+class Forgets(wl.Constant):
+    def state(self):
+        return {}
 
+
+class GivesNan(wl.Constant):
     def predict(self, X):
         return np.full(len(X), np.nan)
 
 
 def test_a_bad_model_fails_its_own_trial(data):
-    models, plugins = ["raises", "gives_nan", "linear"], [Raises, GivesNan]
-    model = wl.autotune(data, target="y", trials=3, jobs=1, models=models, plugins=plugins)
+    models, plugins = ["raises", "gives_nan", "forgets", "linear"], [Raises, GivesNan, Forgets]
+    model = wl.autotune(data, target="y", trials=4, jobs=1, models=models, plugins=plugins)
     board = model.leaderboard.set_index("model")
     assert board["status"].to_dict() == {
         "linear": "finished",
-        **dict.fromkeys(models[:2], "failed"),
+        **dict.fromkeys(models[:3], "failed"),
     }
     assert "the first cause" in board["error"]["raises"]
     assert "NaN" in board["error"]["gives_nan"]
