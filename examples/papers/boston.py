@@ -16,7 +16,7 @@ import weaklabel as wl
 GAMMAS, REACHES = (0.3, 1.0, 3.0), (0.25, 1.0, np.inf)
 arguments = parser(__doc__, splits=10)
 arguments.add_argument("data", help="the path of the table, as CSV")
-arguments.add_argument("--trials", type=int, default=8, help="for autotune")
+arguments.add_argument("--trials", type=int, default=5, help="for autotune")
 options = arguments.parse_args()
 table = pd.read_csv(options.data)
 y = table.pop("medv").to_numpy(float)

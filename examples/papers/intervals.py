@@ -39,7 +39,7 @@ def em(X, lower, upper, new, cache=None, reach=np.inf, **params):
 
 
 def tuned(X, lower, upper, new, groups, gammas, reaches=(np.inf,), **params):
-    """`em`, with the width, penalty and reach that cross-validate best on the exact training rows."""
+    """`em`, with the width, penalty and reach that cross-validate best on exact rows."""
     fold = np.unique(groups, return_inverse=True)[1] % 5
     squares = dict.fromkeys(itertools.product(gammas, ALPHAS, reaches), 0.0)
     for k in range(5 if len(lower) < 500 else 1):  # with many rows, one fold is enough

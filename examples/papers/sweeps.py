@@ -22,7 +22,7 @@ def parser(description):
     parser.add_argument("--parts", nargs="+", choices=PARTS, default=PARTS, help="what to run")
     parser.add_argument("--folds", type=int, default=5, help="how many of the 5 folds to run")
     parser.add_argument("--epochs", type=int, help="in place of the paper's, for a quick look")
-    parser.add_argument("--trials", type=int, default=8, help="for autotune")
+    parser.add_argument("--trials", type=int, default=5, help="for autotune")
     parser.add_argument(
         "--strength", type=float, default=1.0, help="the converged λ, if its sweep is left out"
     )

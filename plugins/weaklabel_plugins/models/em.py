@@ -54,7 +54,8 @@ def iterate(objective: Objective, refit: Refit, update: str = "likelihood") -> I
     """
     mass = label_mass(objective)
     share = np.divide(1, mass, out=np.zeros_like(mass), where=mass > 0)
-    scores, sigma = np.zeros(objective.size), objective.sigma
+    scores: Floats = np.zeros(objective.size)
+    sigma = objective.sigma
     at = objective.evaluate(scores)
     while True:
         # A whole step, unless extreme-value noise or a penalty bends more than normal noise can.

@@ -34,7 +34,7 @@ class WrappedRegressor(Model):
         rows = np.flatnonzero(mass)
         features, weights = X[rows], mass[rows]
         weighted = has_fit_parameter(regressor, "sample_weight")
-        scores = np.zeros(objective.size)
+        scores: Floats = np.zeros(objective.size)
 
         def refit(targets: Floats, step: float) -> tuple[Floats, float]:
             nonlocal scores

@@ -2,10 +2,13 @@
 
 from __future__ import annotations
 
+from typing import ClassVar
+
 import numpy as np
 from scipy import sparse
 
-from weaklabel import Context, Floats, Matrix, Model, Objective, Range, Start
+from weaklabel import Context, Floats, InputError, Matrix, Model, Objective, Range, Start
+from weaklabel.model import Space
 from weaklabel.newton import newton
 from weaklabel_plugins.models.evidence import Prior, fit_with_evidence
 from weaklabel_plugins.models.kernels import gaussian, kernel_times, nystroem
@@ -20,7 +23,7 @@ class KernelRidge(Model):
     """
 
     defaults = {"gamma": 0.5, "alpha": None, "landmarks": 600}
-    space = {"gamma": Range(0.02, 8.0, log=True)}
+    space: ClassVar[Space] = {"gamma": Range(0.02, 8.0, log=True)}
     starts = (Start(7.0),)
     max_rows = 50_000
 
@@ -37,12 +40,15 @@ class KernelRidge(Model):
 
     def _place_landmarks(self, X: Matrix, seed: int) -> Matrix:
         """Set the kernel's width and its centres. Returns the features in units of that width."""
+        count = self.params["landmarks"]
+        if count < 1 or count % 1:
+            raise InputError(f"landmarks must be a whole number, 1 or more; got {count}")
         rows = np.random.default_rng(seed).permutation(X.shape[0])
         sample = X[rows[:2000]].astype(float)
         spread = (sample * sample).sum() / sample.shape[0] - np.sum(sample.mean(axis=0) ** 2)
         self.factor = float(np.sqrt(self.params["gamma"] / (2 * spread + 1e-12)))
         X = self._scaled(X)
-        self.landmarks = X[np.sort(rows[: self.params["landmarks"]])]
+        self.landmarks = X[np.sort(rows[: int(count)])]
         return X
 
     def _scaled(self, X: Matrix) -> Matrix:

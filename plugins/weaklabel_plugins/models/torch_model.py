@@ -5,12 +5,13 @@ from __future__ import annotations
 import numbers
 from abc import abstractmethod
 from collections.abc import Callable
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, ClassVar
 
 import numpy as np
 from scipy import sparse
 
 from weaklabel import Context, Floats, InputError, Matrix, Model, Objective, Range
+from weaklabel.model import Space
 
 if TYPE_CHECKING:
     import torch
@@ -31,7 +32,7 @@ class TorchModel(Model):
     """
 
     defaults = {"rate": 0.01, "decay": 0.1, "batch": 256, "epochs": None, "average": True}
-    space = {
+    space: ClassVar[Space] = {
         "rate": Range(1e-3, 0.03, log=True),
         "decay": Range(0.01, 3.0, log=True),
         "batch": Range(64, 1024, log=True),
@@ -55,7 +56,7 @@ class TorchModel(Model):
 
         for name in ("width", "depth", "batch", "epochs"):
             value = self.params.get(name)
-            if value is not None and not (isinstance(value, numbers.Integral) and value >= 1):
+            if value is not None and (value < 1 or not isinstance(value, numbers.Integral)):
                 raise InputError(f"{name} must be a whole number, 1 or more; got {value!r}")
         rng = np.random.default_rng(context.seed)
         self.weights = self.initial(X, context.steps, rng)

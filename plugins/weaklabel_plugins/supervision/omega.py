@@ -52,8 +52,8 @@ class Omega(Term):
         bend = unit / np.maximum(np.abs(outside), _DELTA)
         return Evaluation(
             unit * float(np.maximum(outside, 0).sum()),
-            np.bincount(rows, slope, len(scores)),
-            np.bincount(rows, bend, len(scores)),
+            np.bincount(rows, slope, len(scores)).astype(float),
+            np.bincount(rows, bend, len(scores)).astype(float),
         )
 
     def take(self, rows: Ints) -> Self:
