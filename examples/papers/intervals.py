@@ -4,6 +4,7 @@ import argparse
 import itertools
 
 import numpy as np
+from printing import print_table
 from scipy.stats import sem
 
 import weaklabel as wl
@@ -78,10 +79,4 @@ def report(title, splits, options):
             squares = (predictions - predictions.clip(lower, upper)) ** 2
             found.setdefault(name, []).append([squares[rows].mean() for rows in kinds])
     columns = ["MSE ± standard error", "on censored rows"][: len(kinds)]
-    print(f"\n| {title} | {' | '.join(columns)} |\n|---|{'---|' * len(columns)}")
-    for name, values in found.items():
-        cells = [
-            f"{own.mean():.3f}" + (f" ± {sem(own):.3f}" if len(own) > 1 else "")
-            for own in np.transpose(values)
-        ]
-        print(f"| {name} | {' | '.join(cells)} |", flush=True)
+    print_table([title, *columns], found, sem)

@@ -3,7 +3,9 @@
 import argparse
 
 import numpy as np
+from printing import print_table
 from scipy import sparse
+from scipy.stats import tstd
 
 import weaklabel as wl
 from weaklabel_plugins.rules.crossover import LAMBDAS, crossover
@@ -138,10 +140,4 @@ class Experiment:
 
 def show(title, rows):
     """A table of the mean RMSE and pair error, ± the s.d. over folds."""
-    print(f"\n| {title} | RMSE | 1 − ACC |\n|---|---|---|")
-    for name, folds in rows.items():
-        cells = [
-            f"{values.mean():.3f}" + (f" ± {values.std(ddof=1):.3f}" if len(values) > 1 else "")
-            for values in np.transpose(folds)
-        ]
-        print(f"| {name} | {' | '.join(cells)} |", flush=True)
+    print_table([title, "RMSE", "1 − ACC"], rows, tstd)

@@ -131,10 +131,10 @@ def test_a_wrapped_linear_regression_finds_the_maximum_likelihood(regressor, com
     np.testing.assert_allclose(wrapped.predict(X), direct.predict(X), atol=1e-4)
 
 
-def test_a_wrapped_forest_learns_and_is_not_saved(tmp_path):
+def test_a_wrapped_forest_learns_on_workers_and_is_not_saved(tmp_path):
     X, y, lower, upper = sample(rows=300)
     plugin = EMPlugin("forest", ExtraTreesRegressor(8, min_samples_leaf=3))
-    options = {"models": ["forest"], "params": {"forest.iterations": 4}, "trials": 1, "jobs": 1}
+    options = {"models": ["forest"], "params": {"forest.iterations": 4}, "trials": 1, "jobs": 2}
     model = wl.autotune(X[:200], lower=lower[:200], upper=upper[:200], plugins=[plugin], **options)
     assert np.sqrt(np.mean((model.predict(X[200:]) - y[200:]) ** 2)) < 0.55 * y.std()
     with pytest.raises(wl.InputError, match="ExtraTreesRegressor"):

@@ -71,8 +71,11 @@ class EMPlugin:
             raise InputError(
                 f"EM needs a scikit-learn regressor, such as Ridge(); got {regressor!r}"
             )
-        kind = type("Wrapped", (WrappedRegressor,), {"template": clone(regressor)})
-        self._record = ModelRecord(name, kind, f"{type(regressor).__name__}, by EM")
+
+        class Wrapped(WrappedRegressor):
+            template = clone(regressor)
+
+        self._record = ModelRecord(name, Wrapped, f"{type(regressor).__name__}, by EM")
 
     @hookimpl
     def weaklabel_models(self) -> Iterator[ModelRecord]:
