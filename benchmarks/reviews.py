@@ -3,7 +3,7 @@
 The data is Carlson and Montgomery's (2017). FOLDER holds `items.csv` (item, text, stars) and
 `pairs.csv` (winner, loser, judge). Both methods get the same folds, TF-IDF features and quantiles.
 
-    python benchmarks/reviews.py FOLDER weaklabel|catboost [--trials 8]
+    python benchmarks/reviews.py FOLDER weaklabel|catboost [--trials 4]
 """
 
 import argparse
@@ -42,7 +42,7 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("folder", type=Path)
     parser.add_argument("method", choices=methods)
-    parser.add_argument("--trials", type=int, default=8)
+    parser.add_argument("--trials", type=int, default=4)
     options = parser.parse_args()
     items, pairs = (pd.read_csv(options.folder / name) for name in ("items.csv", "pairs.csv"))
     fold, errors = np.random.default_rng(0).permutation(len(items)) % 5, []

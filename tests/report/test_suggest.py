@@ -96,6 +96,6 @@ def test_refusals(fitted, command):
 def test_suggested_pairs_beat_random_ones(checkout):
     benchmark = runpy.run_path(checkout / "benchmarks" / "suggest.py")
     scenario = benchmark["SCENARIOS"]["weak features"]
-    plain, chosen = (benchmark["errors"](scenario, 0, arm, 1)[-1] for arm in (False, True))
+    plain, chosen = (benchmark["errors"](scenario, 0, arm)[-1] for arm in (False, True))
     assert chosen[0] < 0.8 * plain[0]
     assert chosen[1] < 1.05 * plain[1]  # choosing pairs must not spoil predictions for new rows
