@@ -19,10 +19,11 @@ from weaklabel.transforms import Curve, Power
 
 #: Growth slows by half this many e-folds above the largest label, so no mean can explode.
 _REACH = 2.5
-#: The share of the transform's curvature that is taken back from locations past the upper edge.
-_DAMPING = 0.5
+#: The share of the transform's curvature that is taken back from the highest locations, and the
+#: share of the rows that this leaves alone.
+_DAMPING, _UNDAMPED = 0.5, 0.95
 #: The s.d. of an extrapolated location, as a share of its distance below and above the edges.
-_DOUBT_BELOW, _DOUBT_ABOVE = 0.35, 0.15
+_DOUBT_BELOW, _DOUBT_ABOVE = 0.35, 0.2
 #: Nats by which the held-out labels must prefer a departure from the usual choice.
 EVIDENCE = 2.0
 
@@ -65,6 +66,9 @@ def temper(readout: Readout, scale: Scale, scores: Floats, objective: Objective)
     transform, location = readout.link.transform, readout.location
     low, high = transform.forward(scale.edge_values)
     under, over = np.maximum(low - location, 0), np.maximum(location - high, 0)
+    # A wide open bracket holds many rows, whose trend is sound. Only the highest are damped.
+    high = max(high, np.quantile(readout.forecast(scores).location, _UNDAMPED))
+    extreme = np.maximum(location - high, 0)
     steps = np.diff(transform.inverse(high + np.array([0.02, 0.12, 0.22])))
     rate = _DAMPING * max(np.log(steps[1] / steps[0]) / 0.1, 1e-6) if steps.min() > 0 else 1e-6
     sd = NOISES[readout.link.noise].sd
@@ -76,7 +80,7 @@ def temper(readout: Readout, scale: Scale, scores: Floats, objective: Objective)
     def unless_refuted(tried: Readout, slack: float = 0.0) -> Readout:
         return tried if loss(tried) < loss(readout) + EVIDENCE + slack else readout
 
-    damped = replace(readout, location=location - over + np.log1p(rate * over) / rate)
+    damped = replace(readout, location=location - extreme + np.log1p(rate * extreme) / rate)
     if not scale.scaled:  # pairs speak of the order out there, and nothing of the values
         return damped
     readout = unless_refuted(damped)

@@ -11,7 +11,7 @@ from weaklabel.newton import newton
 
 _PER_MODEL, _SHORTLIST = 4, 16
 #: A ridge penalty on the weights. Members are alike, so it pulls them towards an even blend.
-_RIDGE = 20.0
+_RIDGE = 100.0
 _SMALLEST_SHARE = 0.02
 
 
