@@ -70,7 +70,7 @@ def _embed(name: str, values: list[str | None]) -> Matrix:
 @functools.lru_cache(maxsize=2)
 def _load(name: str) -> Any:
     if not importlib.util.find_spec("sentence_transformers"):
-        raise InputError("--text-model needs sentence-transformers: pip install 'weaklabel[text]'")
+        raise InputError('--text-model needs sentence-transformers: pip install ".[text]"')
     from sentence_transformers import SentenceTransformer
 
     try:
