@@ -1,4 +1,5 @@
 import os
+import signal
 import subprocess
 import sys
 from pathlib import Path
@@ -10,6 +11,14 @@ import pytest
 import weaklabel as wl
 
 PLUGIN = str(Path(__file__).with_name("troubled.py"))
+
+
+@pytest.fixture(autouse=True)
+def _ctrl_c_works():
+    """A shell starts background jobs with Ctrl-C ignored, and their children inherit that."""
+    before = signal.signal(signal.SIGINT, signal.default_int_handler)
+    yield
+    signal.signal(signal.SIGINT, before)
 
 
 @pytest.fixture
