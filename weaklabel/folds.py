@@ -69,7 +69,8 @@ def make_folds(
         )
     order = np.arange(len(sizes))
     if times is None:
-        order = np.random.default_rng(seed).permutation(len(sizes))
+        # A stream of its own, or a sample of rows drawn from the same seed would fall in one part.
+        order = np.random.default_rng([seed, PARTS]).permutation(len(sizes))
     total, count = sizes.sum(), min(PARTS, units)
     position = np.empty(len(sizes))  # each unit's middle, as a share of the labelled rows
     position[order] = (np.cumsum(sizes[order]) - sizes[order] / 2) / total
