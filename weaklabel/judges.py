@@ -107,7 +107,7 @@ def _judge_ratios(term: LabelTerm, messages: Messages, judges: int) -> Floats:
     near the crowd.
     """
     assert term.judges is not None
-    grid = 2.0 ** np.arange(-4, 9, 1.5)
+    grid = 2.0 ** np.arange(-8.5, 9, 1.5)
     losses = [np.bincount(term.judges, _predictive_loss(term, messages, r), judges) for r in grid]
     likelihood = np.exp(np.min(losses, axis=0) - losses).T
     prior = start = np.exp(-(np.log(grid) ** 2) / 8) / np.exp(-(np.log(grid) ** 2) / 8).sum()

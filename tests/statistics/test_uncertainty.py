@@ -56,7 +56,7 @@ def test_careless_judges_do_not_shrink_predictions():
     X = y[:, None] + np.random.default_rng(4).normal(0, 3, (150, 1))
     model = wl.autotune(X, pairs=pairs, quantiles=quantiles, **QUICK)
     assert np.polyfit(model.predict(X), y, 1)[0] == pytest.approx(1, abs=0.12)
-    assert model.summary["estimated_rmse"] == pytest.approx(2.9, rel=0.3)
+    assert model.summary["estimated_rmse"] == pytest.approx(2.9, rel=0.15)
 
 
 def test_naming_the_judges_sharpens_the_estimates():
