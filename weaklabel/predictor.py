@@ -14,10 +14,10 @@ import pandas as pd
 
 from weaklabel.arrays import Floats, Matrix
 from weaklabel.blend import Blend
-from weaklabel.calibration import Readout
 from weaklabel.errors import InputError
 from weaklabel.features import FeatureMap
 from weaklabel.forecast import Forecast
+from weaklabel.readout import Readout
 from weaklabel.registry import Registry
 from weaklabel.tables import Table, as_table
 

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from weaklabel.blend import Blend, Member
-from weaklabel.calibration import calibrate
+from weaklabel.calibration import calibrate, refit_narrowing
 from weaklabel.dataset import Dataset
 from weaklabel.heldout import HeldOut, bridge, contenders
 from weaklabel.judges import adjust_for_judges
@@ -58,11 +58,13 @@ def select_model(
     if not selection.calibrate:
         forecast = replace(forecast, point=members[0].link.value(finished[chosen[0]].scores))
 
+    blend = Blend(members, intercept)
+    narrowing = refit_narrowing(problem, blend, readout, scores)
+    readout = replace(readout, log_sigma=readout.log_sigma + np.log(narrowing))
     training = Training(dataset.table, problem, forecast, unseen)
     total = sum(selection.weights.values())
     shares = {finished[k].number: selection.weights[k] / total for k in chosen}
-    blend = Blend(members, intercept)
-    summary = summarise(dataset, training, blend, link) | {
+    summary = summarise(dataset, training, blend, link, narrowing) | {
         "trials": sum(r.status == "finished" for r in results)
     }
     extra = dict(selection.summary)

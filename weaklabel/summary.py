@@ -23,8 +23,13 @@ _EXTRAPOLATED = 0.2
 _FEW_LABELS = 30
 
 
-def summarise(dataset: Dataset, training: Training, blend: Blend, link: Link) -> dict[str, Any]:
-    """What was fitted, and how good it is. `link` is the blend's, before calibration."""
+def summarise(
+    dataset: Dataset, training: Training, blend: Blend, link: Link, narrowing: float = 1.0
+) -> dict[str, Any]:
+    """What was fitted, and how good it is.
+
+    `link` is the blend's, before calibration, and `narrowing` its error over that of the folds.
+    """
     problem, forecast = training.problem, training.forecast
     size, weights = len(forecast), dataset.weights
     # With one held-out set, the other rows' scores are in-sample and spread too widely.
@@ -34,7 +39,7 @@ def summarise(dataset: Dataset, training: Training, blend: Blend, link: Link) ->
     mean, variance = sample.mean(), sample.variance()
     variance = variance * (1 + _HIDDEN * _inexact_share(dataset))
     variance += (_EXTRAPOLATED * np.maximum(mean - problem.scale.edge_values[1], 0)) ** 2
-    error = variance if sample.point is None else variance + (mean - sample.point) ** 2
+    error = narrowing**2 * variance + (0 if sample.point is None else (mean - sample.point) ** 2)
     spread = variance + (mean - np.average(mean, weights=share)) ** 2
     power = link.transform.power if isinstance(link.transform, Power) else None
     names = {value: name for name, value in POWERS.items()}

@@ -25,7 +25,7 @@ _DAMPING, _UNDAMPED = 0.5, 0.95
 #: The s.d. of an extrapolated location, as a share of its distance below and above the edges.
 _DOUBT_BELOW, _DOUBT_ABOVE = 0.35, 0.2
 #: Nats by which the held-out labels must prefer a departure from the usual choice.
-EVIDENCE = 2.0
+_EVIDENCE = 2.0
 
 
 def with_tail(readout: Readout, scale: Scale) -> Readout:
@@ -78,7 +78,7 @@ def temper(readout: Readout, scale: Scale, scores: Floats, objective: Objective)
         return objective.evaluate(forecast.location, forecast.scale).loss
 
     def unless_refuted(tried: Readout, slack: float = 0.0) -> Readout:
-        return tried if loss(tried) < loss(readout) + EVIDENCE + slack else readout
+        return tried if loss(tried) < loss(readout) + _EVIDENCE + slack else readout
 
     damped = replace(readout, location=location - extreme + np.log1p(rate * extreme) / rate)
     if not scale.scaled:  # pairs speak of the order out there, and nothing of the values

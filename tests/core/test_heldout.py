@@ -66,3 +66,21 @@ def test_pairs_alone_value_the_compared_items(simulate):
     assert spearmanr(estimates["prediction"], data.y).statistic > 0.95
     assert rmse(estimates["prediction"], data.y) < 0.35 * data.y.std()
     assert np.mean((estimates["lower"] <= data.y) & (data.y <= estimates["upper"])) > 0.8
+
+
+@pytest.mark.parametrize("rows", [8000, 20_000])
+def test_the_pilots_sample_spans_the_folds(rows):
+    X = np.random.default_rng(0).normal(size=(rows, 2))
+    model = wl.autotune(X, lower=np.floor(X[:, 0]), upper=np.floor(X[:, 0]) + 1, **QUICK)
+    problem = model.training.problem
+    sample = problem.objective(wl.Link()).thin(4000, np.random.default_rng(0))[0]
+    assert np.bincount(problem.folds.part[sample], minlength=5).min() > 700
+
+
+def test_bands_narrow_where_the_last_fifth_of_the_rows_helps():
+    """With 40 slopes from 150 rows, a fold's error is √(1.5 / 1.37) times the final fit's."""
+    rng = np.random.default_rng(0)
+    X = rng.normal(size=(150, 40))
+    model = wl.autotune(X, target=X.sum(axis=1) + rng.normal(size=150), **QUICK)
+    ratio = model.training.forecast.scale.mean() / model.forecast(X).scale.mean()
+    assert ratio == pytest.approx(1.047, abs=0.025)

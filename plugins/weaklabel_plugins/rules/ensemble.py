@@ -9,9 +9,11 @@ import numpy as np
 from weaklabel import Candidates, Rule, Selection
 from weaklabel.newton import newton
 
-_PER_MODEL, _SHORTLIST = 4, 16
-#: A ridge penalty on the weights. Members are alike, so it pulls them towards an even blend.
-_RIDGE = 100.0
+_FIRST, _BEST, _SHORTLIST = 4, 2, 24
+#: A ridge penalty on the weights. Members are alike, so it pulls them towards a broad blend.
+_RIDGE = 10.0
+#: A member's share of that blend falls by e for each `_GAP` of loss per label, down to a floor.
+_GAP, _FLOOR = 0.02, 0.1
 _SMALLEST_SHARE = 0.02
 
 
@@ -27,8 +29,10 @@ class Ensemble(Rule):
         basis = np.column_stack([np.ones(len(centred)), centred * (spread[0] / spread)])
         kept = np.arange(len(active))
         start = np.append(candidates.scores[:, best].mean(), np.full(len(kept), 1 / len(kept)))
+        losses = candidates.losses[active]
+        merit = _FLOOR + np.exp((losses[0] - losses) / _GAP)
         while len(kept) > 1:
-            penalty = np.append(1e-3, np.full(len(kept), _RIDGE))
+            penalty = np.append(1e-3, _RIDGE * merit[kept].sum() / merit[kept])
             columns = basis[:, np.append(0, kept + 1)]
             fit = newton(columns, objective, penalty, start=start, learn_sigma=True, tolerance=0.02)
             weights = fit.coef[1:]
@@ -45,12 +49,17 @@ class Ensemble(Rule):
 
 
 def _shortlist(candidates: Candidates) -> np.ndarray:
-    """The best few trials of each model, best first."""
-    seen: Counter[str] = Counter()
-    ranked = []
-    for position, k in enumerate(np.argsort(candidates.losses, kind="stable")):
-        name = candidates.results[k].setup.model
-        seen[name] += 1
-        if seen[name] <= _PER_MODEL:
-            ranked.append((seen[name], position, k))
-    return np.array([k for _, _, k in sorted(sorted(ranked)[:_SHORTLIST], key=lambda r: r[1])])
+    """Each model's best trials and its first, best first.
+
+    The best resemble one another, and were picked on these very labels. The first were set apart.
+    """
+    order = np.argsort(candidates.losses, kind="stable")
+    numbers = np.argsort([result.number for result in candidates.results])
+    chosen = np.zeros(len(order), bool)
+    for ranking, most in ((order, _BEST), (numbers, _FIRST)):
+        seen: Counter[str] = Counter()
+        for k in ranking:
+            name = candidates.results[k].setup.model
+            seen[name] += 1
+            chosen[k] |= seen[name] <= most
+    return order[chosen[order]][:_SHORTLIST]
