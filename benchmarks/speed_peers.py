@@ -97,14 +97,14 @@ def pairs(bench, rounds=200):
         peer = CatBoost(settings | {"verbose": False, "allow_writing_files": False})
         return peer.fit(Pool(X, pairs=judged, group_id=np.zeros(len(y), int)))
 
-    params = {"rounds": rounds, "eta": 0.2, "depth": 6}
-    labels = {"pairs": judged, "quantiles": quartiles(y), "sigma": SIGMA}
-    ours, model = timed(partial(wl.train, X, model="xgboost", params=params, **labels))
+    labels = {"pairs": judged, "quantiles": quartiles(y)}
+    ours, model = timed(partial(wl.autotune, X, budget=bench.seconds(12), **labels))
     theirs, peer = timed(catboost)
     right = [np.mean(s[winners] > s[losers]) for s in (model.predict(new), peer.predict(new))]
     yield Row(
-        f"{rounds} trees of depth 6, {len(y):,} rows and {len(judged):,} pairs",
-        f"{_against(ours, theirs, 'CatBoost PairLogit')}: {ours / theirs:.2f} of its time; "
+        f"`autotune`, {len(y):,} rows and {len(judged):,} pairs",
+        f"{_against(ours, theirs, f'CatBoost PairLogit, {rounds} trees,')}: "
+        f"{ours / theirs:.2f} of its time; "
         f"new pairs right {right[0]:.2%} and {right[1]:.2%}",
         "its accuracy in ≤ 0.5 of its time",
         ours <= theirs / 2 and right[0] >= right[1],

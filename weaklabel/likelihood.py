@@ -24,11 +24,12 @@ _CELLS_PER_UNIT, _TABLE_END = 32, 16
 _F = TypeVar("_F")
 
 
-def _compiled(*signature: Any, **options: Any) -> Callable[[_F], _F]:
+def compiled(*signature: Any, **options: Any) -> Callable[[_F], _F]:
+    """numba's `njit`, with NumPy's arithmetic and with the function's type kept."""
     return cast(Callable[[_F], _F], numba.njit(*signature, error_model="numpy", **options))
 
 
-_inline = _compiled(inline="always")
+_inline = compiled(inline="always")
 
 
 def _mills_table() -> Floats:
@@ -120,7 +121,7 @@ def _extreme(a: float, b: float) -> _Triple:
 _INPUT = numba.types.Array(numba.float64, 1, "C", readonly=True)
 
 
-@_compiled(
+@compiled(
     numba.void(numba.int64, _INPUT, _INPUT, _INPUT, _INPUT, numba.float64[:, ::1]),
     cache=True,
     nogil=True,

@@ -55,12 +55,25 @@ class Start:
 
 @dataclass(frozen=True)
 class Shape:
-    """The size and kind of the features."""
+    """The size and kind of the features.
+
+    `full` counts the columns of a sparse matrix that are hardly ever 0, as a table's numbers are.
+    """
 
     rows: int
     columns: int
     sparse: bool = False
     steps: int = 1
+    full: int = 0
+
+    @classmethod
+    def of(cls, X: Matrix, steps: int = 1) -> Shape:
+        rows, columns = X.shape
+        if isinstance(X, np.ndarray):
+            return cls(rows, columns, False, steps)
+        sample = X[:: rows // 500 + 1]
+        full = np.count_nonzero((sample != 0).sum(axis=0) > 0.95 * sample.shape[0])
+        return cls(rows, columns, True, steps, int(full))
 
 
 @dataclass

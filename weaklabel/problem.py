@@ -4,10 +4,10 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Any
 
 import numpy as np
-from scipy import sparse
 
 from weaklabel.arrays import Floats, Ints, Matrix
 from weaklabel.folds import Folds
@@ -39,9 +39,9 @@ class Problem:
     sources: Ints | None = None
     adjustments: Mapping[str, tuple[float, Floats | None]] = field(default_factory=dict)
 
-    @property
+    @cached_property
     def shape(self) -> Shape:
-        return Shape(self.X.shape[0], self.X.shape[1], sparse.issparse(self.X), self.steps)
+        return Shape.of(self.X, self.steps)
 
     def term(self, name: str, link: Link) -> Term | None:
         """One label type's term, with the rows' weights and the pilot's adjustments."""

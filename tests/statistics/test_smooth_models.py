@@ -1,6 +1,7 @@
 """The maths inside the smooth models, against closed forms, quadrature and finite differences."""
 
 import numpy as np
+import pandas as pd
 import pytest
 from scipy import stats
 
@@ -90,3 +91,27 @@ def test_only_skewed_features_are_straightened():
     assert [bend[0] for bend in bends] == [0]
     assert abs(stats.skew(straight[:, 0])) < 0.6 < 2 < stats.skew(X[:, 0])
     assert stats.spearmanr(straight[:, 0], X[:, 0]).statistic == pytest.approx(1)
+
+
+@pytest.mark.parametrize("model", ["splines", "gp", "networks", "symmetric"])
+def test_a_category_with_many_levels_does_not_shut_out_a_dense_model(model):
+    rng = np.random.default_rng(5)
+    table = pd.DataFrame({"x": rng.normal(size=1200), "town": rng.integers(300, size=1200)})
+    table["town"] = "town " + table["town"].astype(str)
+    y = np.sin(2 * table["x"]) + 0.1 * rng.normal(size=1200)
+    fitted = wl.train(table[:900], target=y[:900], model=model, sigma=0.3)
+    shape = fitted.training.problem.shape
+    assert shape.sparse
+    assert type(fitted.blend.members[0].model).applies(shape)
+    assert np.std(fitted.predict(table[900:]) - y[900:]) < 0.3
+
+
+def test_a_warm_start_leads_to_the_same_linear_fit():
+    rng = np.random.default_rng(6)
+    X = np.column_stack([rng.normal(size=(30_000, 2)), np.arange(30_000) < 3])
+    y = X @ [1.0, -2.0, 5.0] + rng.normal(size=30_000)
+    basis = np.column_stack([np.ones(30_000), X])
+    expected = basis[:5] @ np.linalg.lstsq(basis, y, rcond=None)[0]
+    assert wl.train(X, target=y, params={"alpha": 0}).predict(X[:5]) == pytest.approx(
+        expected, 1e-4
+    )

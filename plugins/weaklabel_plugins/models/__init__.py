@@ -19,6 +19,9 @@ def weaklabel_models() -> Iterator[ModelRecord]:
     yield ModelRecord(
         "xgboost", f"{__name__}.trees:XGBoost", "boosted trees", requires=("xgboost",)
     )
+    yield ModelRecord(
+        "symmetric", f"{__name__}.symmetric:SymmetricTrees", "boosted symmetric trees"
+    )
     yield ModelRecord("networks", f"{__name__}.networks:Networks", "an ensemble of small networks")
     yield ModelRecord(
         "em", f"{__name__}.em_ridge:KernelEM", "ridge on a Gaussian basis, by EM", default=False

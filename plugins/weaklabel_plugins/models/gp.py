@@ -37,7 +37,8 @@ class GaussianProcess(Splines):
     starts = (
         Start(2.0),
         Start(4.0, {"straighten": False, "rough": 0.0}, "logistic"),
-        Start(9.0, {"rough": -2.0, "decay": 2.0, "spread": 0.5}, "logistic"),
+        Start(6.0, {"rough": -2.0, "decay": 2.0, "spread": 0.5}, "logistic"),
+        Start(6.5, {"landmarks": 1400}, rows=(0, 10_000)),
     )
     max_rows = 40_000
     pilot = 0
@@ -54,7 +55,8 @@ class GaussianProcess(Splines):
             for j, knots, heights in AdditiveBasis.over(X, 1.0).curves
         ]
         additive, points = AdditiveBasis.over(X, self.params["decay"]), self._points(X)
-        smooth, prior = additive.expand(X), additive.prior(context, self.params["shrink"])
+        smooth = additive.expand(X)
+        prior = additive.prior(self.sources(X, context), self.params["shrink"])
         sites, penalty = _additive_start(smooth, prior, objective)
         tuned = context.memo.get("gp") if len(X) >= SHARING_ROWS else None
         if tuned is None or len(tuned[0]) != points.shape[1]:

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
+
 import numpy as np
 from scipy import sparse
 
@@ -11,7 +13,7 @@ from weaklabel.newton import DENSE_LIMIT, Solution, newton
 from weaklabel_plugins.models.evidence import Prior, fit_with_evidence, inverse
 from weaklabel_plugins.models.kernels import dense
 
-_WIDE = 600
+_WIDE, _WARMING_ROWS = 600, 4000
 
 
 def with_intercept(X: Matrix) -> Matrix:
@@ -55,11 +57,18 @@ class Linear(Model):
                 prior = Prior.single(columns - 1, 1 / alpha)
                 return fit_with_evidence(basis, objective, prior, context)
         penalty = np.append(1e-9, np.full(columns - 1, max(alpha, 1e-9)))
+        learn_sigma, start = alpha == 0 or 4 * columns < objective.count, None
+        if rows > 5 * (few := max(_WARMING_ROWS, 100 * columns)):
+            # A sample takes the long first steps. Its ridge holds back columns that it barely sees.
+            kept, sample = objective.thin(few, np.random.default_rng(0))
+            rough = newton(basis[kept], sample, penalty + 1, learn_sigma=learn_sigma, tolerance=1)
+            start, objective = rough.coef, replace(objective, sigma=rough.sigma)
         return newton(
             basis,
             objective,
             penalty,
-            learn_sigma=alpha == 0 or 4 * columns < objective.count,
+            start=start,
+            learn_sigma=learn_sigma,
             tolerance=1e-8 if columns <= _WIDE else 0.03,
             deadline=context.deadline,
         )

@@ -8,8 +8,8 @@ from typing import NamedTuple
 import numpy as np
 
 from weaklabel import Context, Floats, Matrix, Model, Objective, Range, Shape, Start
-from weaklabel_plugins.models.kernels import dense
-from weaklabel_plugins.models.splines import AdditiveBasis, Splines
+from weaklabel_plugins.models.columns import choose_columns, chosen, suits_dense_models
+from weaklabel_plugins.models.splines import AdditiveBasis
 from weaklabel_plugins.models.warping import find_bends, straighten
 
 _BLOCK = 4096
@@ -44,11 +44,13 @@ class Networks(Model):
 
     @classmethod
     def applies(cls, shape: Shape) -> bool:
-        return Splines.applies(shape)
+        return suits_dense_models(shape)
 
     def fit(self, X: Matrix, objective: Objective, context: Context) -> None:
-        self.bends, rng = find_bends(dense(X)), np.random.default_rng(context.seed)
-        X = straighten(dense(X), self.bends)
+        self.columns, rng = choose_columns(X), np.random.default_rng(context.seed)
+        X = chosen(X, self.columns)
+        self.bends = find_bends(X)
+        X = straighten(X, self.bends)
         self.waves = [(j, k, 0.7 * h[:, :8]) for j, k, h in AdditiveBasis.over(X, 1.5).curves]
         basis = AdditiveBasis(X.shape[1], self.waves)
         inputs = basis.expand(X) if len(X) <= 200_000 else None
@@ -96,8 +98,9 @@ class Networks(Model):
         self.layers = list(net._replace(gates=owner @ net.gates))
 
     def predict(self, X: Matrix) -> Floats:
+        X = chosen(X, self.columns)
         net, basis = _Layers(*self.layers), AdditiveBasis(X.shape[1], self.waves)
-        rows = (dense(X[i : i + _BLOCK]) for i in range(0, X.shape[0], _BLOCK))
+        rows = (X[i : i + _BLOCK] for i in range(0, X.shape[0], _BLOCK))
         blocks = (basis.expand(straighten(block, self.bends)) for block in rows)
         scores = [_forward(net, net.gates, x)[2].mean(axis=0, dtype=float) for x in blocks]
         return np.concatenate(scores)

@@ -9,13 +9,12 @@ from typing import ClassVar
 import numpy as np
 
 from weaklabel import Context, Model, Objective, Range, Start
-from weaklabel.arrays import Floats, Matrix
+from weaklabel.arrays import Floats, Ints, Matrix
 from weaklabel.model import Shape
+from weaklabel_plugins.models.columns import choose_columns, chosen, suits_dense_models
 from weaklabel_plugins.models.evidence import Prior, fit_with_evidence
-from weaklabel_plugins.models.kernels import dense
 from weaklabel_plugins.models.warping import find_bends, knots_of, soften, straighten
 
-MAX_COLUMNS = 500
 _WAVES, _ALL_WAVES = 14, 280
 
 
@@ -55,9 +54,8 @@ class AdditiveBasis:
             blocks.append(table[cell] + within[:, None] * np.diff(table, axis=0)[cell])
         return np.hstack(blocks)
 
-    def prior(self, context: Context, shrink: float) -> Prior:
+    def prior(self, sources: Ints, shrink: float) -> Prior:
         """A group for each input column's slopes, and one for each curve."""
-        sources = np.arange(self.columns) if context.sources is None else context.sources
         lines = Prior(sources, np.zeros(sources.max() + 1, int), np.array([0.3 / self.columns]))
         sizes = [heights.shape[1] for _, _, heights in self.curves]
         groups = np.repeat(np.arange(len(sizes)), sizes)
@@ -93,21 +91,30 @@ class Splines(Model):
 
     @classmethod
     def applies(cls, shape: Shape) -> bool:
-        return shape.columns <= min(MAX_COLUMNS, max(shape.rows, 30)) and not shape.sparse
+        return suits_dense_models(shape)
 
     def fit(self, X: Matrix, objective: Objective, context: Context) -> None:
         X = self.learn_inputs(X)
         additive = AdditiveBasis.over(X, self.params["decay"])
-        prior = additive.prior(context, self.params["shrink"])
+        prior = additive.prior(self.sources(X, context), self.params["shrink"])
         fit = fit_with_evidence(additive.expand(X), objective, prior, context, "splines")
         self.keep(additive, fit.coef)
 
     def learn_inputs(self, X: Matrix) -> Floats:
-        self.bends = find_bends(dense(X)) if self.params["straighten"] else []
-        return self.inputs(X)
+        self.columns = choose_columns(X)
+        X = chosen(X, self.columns)
+        self.bends = find_bends(X) if self.params["straighten"] else []
+        return straighten(X, self.bends)
+
+    def sources(self, inputs: Floats, context: Context) -> Ints:
+        """For each of the inputs, the table's column that it came from, numbered from 0."""
+        if context.sources is None:
+            return np.arange(inputs.shape[1])
+        own = context.sources if self.columns is None else context.sources[self.columns]
+        return np.unique(own, return_inverse=True)[1]
 
     def inputs(self, X: Matrix) -> Floats:
-        return straighten(dense(X), self.bends)
+        return straighten(chosen(X, self.columns), self.bends)
 
     def keep(self, additive: AdditiveBasis, coef: Floats) -> None:
         self.line, self.curves = coef[: additive.columns + 1], additive.collapse(coef)
