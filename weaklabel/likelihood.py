@@ -12,7 +12,7 @@ from typing import Any, TypeVar, cast
 
 import numba
 import numpy as np
-from scipy.special import erfcx
+from scipy.special import erfcx, ndtr
 
 from weaklabel.arrays import Floats
 from weaklabel.noise import NOISES
@@ -20,7 +20,7 @@ from weaklabel.noise import NOISES
 _Triple = tuple[float, float, float]
 _FAMILIES = {name: index for index, name in enumerate(NOISES)}
 _LOG_ROOT_2PI = 0.5 * log(2 * pi)
-_CELLS_PER_UNIT, _TABLE_END = 32, 16
+_CELLS_PER_UNIT, _NEAR, _TABLE_END = 32, 7, 16
 _F = TypeVar("_F")
 
 
@@ -42,7 +42,27 @@ def _mills_table() -> Floats:
     return np.column_stack(terms)
 
 
-_MILLS = _mills_table()
+def _tail_table() -> Floats:
+    """Taylor coefficients of Q = 1 − Φ at each cell's middle, from Q'' = −x·Q'."""
+    x = (np.arange(2 * _CELLS_PER_UNIT * _NEAR) + 0.5) / _CELLS_PER_UNIT - _NEAR
+    terms = [ndtr(-x), -np.exp(-x * x / 2 - _LOG_ROOT_2PI)]
+    for k in range(6):
+        terms.append(-(x * terms[k + 1] + k / (k + 1) * terms[k]) / (k + 2))
+    return np.column_stack(terms)
+
+
+_MILLS, _TAIL = _mills_table(), _tail_table()
+
+
+@_inline
+def _tail(x: float) -> tuple[float, float]:
+    """1 − Φ(x) and φ(x) for |x| < `_NEAR`, where nearly all labels are, with no call of exp."""
+    cell = np.uint32((x + _NEAR) * _CELLS_PER_UNIT)
+    step = x + (_NEAR - (cell + 0.5) / _CELLS_PER_UNIT)
+    total, slope = _TAIL[cell, 7], 0.0
+    for k in range(6, -1, -1):
+        total, slope = total * step + _TAIL[cell, k], slope * step + total
+    return total, -slope
 
 
 @_inline
@@ -62,14 +82,21 @@ def _mills(x: float) -> float:
 
 @_inline
 def _normal(a: float, b: float) -> _Triple:
-    side = 1.0
-    if a + b < 0:  # mirror into the upper tail
-        a, b, side = -b, -a, -1.0
+    side, a, b = -1.0 if a + b < 0 else 1.0, max(a, -b), max(b, -a)  # mirrored into the upper tail
     width = b - a
     if width * (1 + b) < 1e-4:  # a difference of probabilities would cancel
         middle = (a + b) / 2
         mass = log(width) if width > 0 else 0.0
         return middle * middle / 2 + _LOG_ROOT_2PI - mass, -side * middle, 1.0
+    if abs(a) < _NEAR - 0.1 and (b < _NEAR - 0.1 or b == inf):
+        probability, density = _tail(a)
+        slope, bend = -density, -a * density
+        if b < inf:
+            beyond, density = _tail(b)
+            probability, slope, bend = probability - beyond, slope + density, bend + b * density
+        unit = 1 / probability
+        slope *= unit
+        return -log(probability), side * slope, min(max(slope * slope + bend * unit, 0.0), 1.0)
     ratio, far = 0.0, 0.0  # φ(b)/φ(a), and that times R(b)
     if b < inf:
         ratio = exp(-width * (a + b) / 2)
@@ -125,6 +152,7 @@ _INPUT = numba.types.Array(numba.float64, 1, "C", readonly=True)
     numba.void(numba.int64, _INPUT, _INPUT, _INPUT, _INPUT, numba.float64[:, ::1]),
     cache=True,
     nogil=True,
+    fastmath={"contract"},
 )
 def _fill(family: int, u: Floats, sigma: Floats, lower: Floats, upper: Floats, out: Floats) -> None:
     shared, unit, log_sigma = len(sigma) == 1, 0.0, 0.0

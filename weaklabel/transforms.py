@@ -88,6 +88,9 @@ class Power:
 
 def polyline(x: Floats, knots: Floats, values: Floats) -> Floats:
     """Interpolate linearly, and continue the first and last segments beyond the knots."""
+    if len(knots) == 2 and values[0] != values[1]:
+        slope = (values[1] - values[0]) / (knots[1] - knots[0])
+        return np.asarray(values[0] + slope * (np.asarray(x, float) - knots[0]))
     result: Floats = np.interp(x, knots, values)
     for end, inner, outside in ((0, 1, x < knots[0]), (-1, -2, x > knots[-1])):
         if values[end] != values[inner] and outside.any():
