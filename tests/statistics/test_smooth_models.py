@@ -115,3 +115,14 @@ def test_a_warm_start_leads_to_the_same_linear_fit():
     assert wl.train(X, target=y, params={"alpha": 0}).predict(X[:5]) == pytest.approx(
         expected, 1e-4
     )
+
+
+def test_a_categorys_effect_puts_its_grades_in_order():
+    rng = np.random.default_rng(7)
+    x, grade = rng.normal(size=400), rng.integers(6, size=400)
+    table = pd.DataFrame({"x": x, "grade": np.array(list("dafbec"))[grade]})
+    y = grade * (1 + 0.3 * x) + 0.2 * rng.normal(size=400)
+    fitted = wl.train(table, target=y, model="gp", params={"effects": True}, sigma=0.2)
+    coordinate = fitted.training.problem.X @ fitted.blend.members[0].model.effects
+    assert coordinate.shape == (400, 1)
+    assert stats.spearmanr(coordinate[:, 0], grade).statistic == pytest.approx(1)

@@ -5,7 +5,7 @@ from __future__ import annotations
 import numpy as np
 
 from weaklabel import Context, LabelTerm, Objective, Range, Shape, Start
-from weaklabel.arrays import Floats, Matrix
+from weaklabel.arrays import Floats, Ints, Matrix
 from weaklabel.newton import newton
 from weaklabel_plugins.models.evidence import SHARING_ROWS, Prior
 from weaklabel_plugins.models.kernels import gaussian, kernel_times, nystroem
@@ -25,20 +25,31 @@ class GaussianProcess(Splines):
 
     `rough` is the waves' first log scale against the features', `spread` how far each log scale
     may stray from its kind's, and `landmarks` the size of the Nyström approximation.
+
+    With `effects`, each category also enters as one number: its level's additive effect. Levels
+    that act alike then lie close, as the grades of an ordered category should.
     """
 
-    defaults = {**Splines.defaults, "decay": 1.0, "rough": -0.7, "spread": 0.8, "landmarks": 600}
+    defaults = {
+        **Splines.defaults,
+        "decay": 1.0,
+        "rough": -0.7,
+        "spread": 0.8,
+        "landmarks": 600,
+        "effects": False,
+    }
     space = {
         "decay": Range(0.5, 2.5),
         "straighten": (True, False),
         "rough": Range(-3.0, 0.5),
         "spread": Range(0.3, 2.0, log=True),
+        "effects": (True, False),
     }
     starts = (
         Start(2.0),
         Start(4.0, {"straighten": False, "rough": 0.0}, "logistic"),
-        Start(6.0, {"rough": -2.0, "decay": 2.0, "spread": 0.5}, "logistic"),
-        Start(6.5, {"landmarks": 1400}, rows=(0, 10_000)),
+        Start(6.0, {"rough": -2.0, "decay": 2.0, "spread": 0.5, "effects": True}, "logistic"),
+        Start(6.5, {"landmarks": 1400, "effects": True}, rows=(0, 10_000)),
     )
     max_rows = 40_000
     pilot = 0
@@ -54,10 +65,13 @@ class GaussianProcess(Splines):
             (j, knots, heights / np.sqrt(np.mean(np.sum(heights**2, axis=1))))
             for j, knots, heights in AdditiveBasis.over(X, 1.0).curves
         ]
-        additive, points = AdditiveBasis.over(X, self.params["decay"]), self._points(X)
-        smooth = additive.expand(X)
-        prior = additive.prior(self.sources(X, context), self.params["shrink"])
+        additive, sources = AdditiveBasis.over(X, self.params["decay"]), self.sources(X, context)
+        smooth, prior = additive.expand(X), additive.prior(sources, self.params["shrink"])
         sites, penalty = _additive_start(smooth, prior, objective)
+        self.effects: Floats = np.zeros((X.shape[1], 0))
+        if self.params["effects"]:
+            self.effects = _effects(X, sites.fit(smooth, penalty).coef[1:], sources)
+        points = self._points(X)
         tuned = context.memo.get("gp") if len(X) >= SHARING_ROWS else None
         if tuned is None or len(tuned[0]) != points.shape[1]:
             rows, sample = objective.thin(_TUNING_ROWS, rng)
@@ -112,7 +126,8 @@ class GaussianProcess(Splines):
         return np.exp(logs)[groups], penalty[: smooth.shape[1]], penalty[-1], sites.sigma
 
     def _points(self, X: Floats) -> Floats:
-        return AdditiveBasis(X.shape[1], self.waves).expand(X)[:, 1:]
+        own = AdditiveBasis(X.shape[1], self.waves).expand(X)[:, 1:]
+        return np.hstack([own[:, : X.shape[1]] @ self.effects, own], dtype=np.float32)
 
     def predict(self, X: Matrix) -> Floats:
         X = self.inputs(X)
@@ -128,6 +143,14 @@ def _additive_start(smooth: Floats, prior: Prior, objective: Objective) -> tuple
     for _ in range(6):
         penalty = sites.refresh(sites.fit(smooth, penalty), prior)
     return sites, penalty
+
+
+def _effects(X: Floats, slopes: Floats, sources: Ints) -> Floats:
+    """For each source of three or more columns, their slopes, scaled to give an s.d. of 1."""
+    wide = np.flatnonzero(np.bincount(sources) > 2)
+    weights = slopes[: len(sources), None] * (sources[:, None] == wide)
+    spread = (X @ weights).std(axis=0)
+    return np.asarray(weights / np.where(spread > 1e-6, spread, np.inf))
 
 
 def _distinct(points: Floats, rng: np.random.Generator) -> np.ndarray:

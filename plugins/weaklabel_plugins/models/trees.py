@@ -40,7 +40,7 @@ class XGBoost(Boosted):
     }
     starts = (
         Start(3.0, {"base": "splines", "eta": 0.04, "depth": 6, "colsample": 0.25}, rows=SMALL),
-        Start(8.0, {"eta": 0.06, "depth": 6, "colsample": 0.35}, rows=SMALL),
+        Start(5.5, {"eta": 0.06, "depth": 6, "colsample": 0.35}, rows=SMALL),
         Start(0.5, {"base": "splines", "eta": 0.2, "depth": 7}, rows=LARGE),
         Start(3.0, {"base": "linear", "eta": 0.1, "depth": 8, "lambda": 30.0}, rows=LARGE),
     )
