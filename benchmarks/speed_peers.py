@@ -30,7 +30,7 @@ def _against(ours, theirs, peer):
 def linear(bench):
     from lifelines import LogNormalAFTFitter
 
-    for rows, repeats in ((bench.rows(1000), 5), (bench.rows(100_000), 1)):
+    for rows, repeats in ((bench.rows(1000), 5), (bench.rows(100_000), 3)):
         X, y = sample(rows, curved=False)
         lower, upper = np.exp(brackets(y))
         fit = partial(wl.train, X, lower=lower, upper=upper, transform="log", params={"alpha": 0})
@@ -67,7 +67,7 @@ def trees(bench, rounds=100):
         }
         return xgboost.train(settings, matrix, rounds)
 
-    for rows, repeats in ((bench.rows(5000), 3), (bench.rows(500_000), 2)):
+    for rows, repeats in ((bench.rows(5000), 9), (bench.rows(500_000), 2)):
         X, y = sample(rows)
         lower, upper = np.exp(brackets(y))
         labels = {"lower": lower, "upper": upper, "transform": "log", "sigma": SIGMA}
@@ -98,7 +98,7 @@ def pairs(bench, rounds=200):
         return peer.fit(Pool(X, pairs=judged, group_id=np.zeros(len(y), int)))
 
     labels = {"pairs": judged, "quantiles": quartiles(y)}
-    ours, model = timed(partial(wl.autotune, X, budget=bench.seconds(12), **labels))
+    ours, model = timed(partial(wl.autotune, X, budget=bench.seconds(40), **labels))
     theirs, peer = timed(catboost)
     right = [np.mean(s[winners] > s[losers]) for s in (model.predict(new), peer.predict(new))]
     yield Row(
