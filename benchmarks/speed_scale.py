@@ -78,13 +78,13 @@ def large_pairs(bench):
 
 def growth(bench, trials=4):
     rows = bench.rows(30_000)
+    same = "--trials", trials, "--models", "linear,splines,xgboost"  # `gp` stops at 200,000 rows
     small, large = (
-        bench.fit(bench.interval_file(count), *BOUNDS, "--trials", trials)
-        for count in (rows, 10 * rows)
+        bench.fit(bench.interval_file(count), *BOUNDS, *same) for count in (rows, 10 * rows)
     )
     slower, larger = large.seconds / small.seconds, large.gigabytes / small.gigabytes
     yield Row(
-        f"`fit --trials {trials}`, {rows:,} and {10 * rows:,} rows",
+        f"`fit --trials {trials}` of the same models, {rows:,} and {10 * rows:,} rows",
         f"{duration(small.seconds)} and {duration(large.seconds)}: {slower:.1f}×; "
         f"{small.gigabytes:.2f} and {large.gigabytes:.2f} GB: {larger:.1f}×",
         "≤ 12× the time, ≤ 10× the memory",
