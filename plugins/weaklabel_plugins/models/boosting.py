@@ -35,7 +35,7 @@ class Grower(Protocol):
         """The trees' sum on the held-out rows."""
 
     def trees(self, count: int) -> Any:
-        """The first trees, in a form that can be saved."""
+        """The first trees, for `Boosted.keep`."""
 
 
 class Boosted(Model):
@@ -73,7 +73,11 @@ class Boosted(Model):
                 break
         done = (stopper and stopper.best_round) or done
         context.memo.setdefault("rounds", done)
-        self.trees = grower.trees(done)
+        self.keep(grower.trees(done))
+
+    def keep(self, trees: Any) -> None:
+        """Hold the fitted trees in a form that can be saved."""
+        self.trees = trees
 
     def predict(self, X: Matrix) -> Floats:
         start, features = self._inputs(X)

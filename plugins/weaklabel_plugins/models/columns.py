@@ -12,15 +12,14 @@ from scipy import sparse
 from weaklabel import Floats, Ints, Matrix, Shape
 from weaklabel_plugins.models.kernels import dense
 
-MAX_COLUMNS = 500
-_SPARSE_COLUMNS, _LEAST_ROWS = 250, 3
+_MAX_COLUMNS, _SPARSE_COLUMNS, _LEAST_ROWS = 500, 250, 3
 
 
 def suits_dense_models(shape: Shape) -> bool:
     """Whether such a model would see the features that matter, and not far too many."""
     if shape.sparse:
         return 0 < shape.full <= _SPARSE_COLUMNS
-    return shape.columns <= min(MAX_COLUMNS, max(2 * shape.rows, 100))
+    return shape.columns <= min(_MAX_COLUMNS, max(2 * shape.rows, 100))
 
 
 def choose_columns(X: Matrix) -> Ints | None:

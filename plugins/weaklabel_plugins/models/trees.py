@@ -77,6 +77,10 @@ class XGBoost(Boosted):
             "disable_default_eval_metric": True,
         }
 
+    def keep(self, trees: xgboost.Booster) -> None:
+        # A booster read back from its bytes would forget the fit's number of threads.
+        self.trees, self._booster = bytes(trees.save_raw("ubj")), trees
+
     @cached_property
     def _booster(self) -> xgboost.Booster:
         import xgboost
@@ -108,9 +112,9 @@ class _Grower:
     def held_scores(self) -> Floats:
         return self.scores(1)
 
-    def trees(self, count: int) -> bytes:
+    def trees(self, count: int) -> xgboost.Booster:
         if self.device == "cuda" and '"device":"cuda' not in self.booster.save_config():
             raise InputError("this XGBoost cannot use CUDA. Install xgboost, not xgboost-cpu")
         booster = self.booster[:count] if count < self.count else self.booster
         booster.set_param({"device": "cpu"})
-        return bytes(booster.save_raw("ubj"))
+        return booster

@@ -51,7 +51,8 @@ class Ensemble(Rule):
 def _shortlist(candidates: Candidates) -> np.ndarray:
     """Each model's best trials and its first, best first.
 
-    The best resemble one another, and were picked on these very labels. The first were set apart.
+    The best resemble one another, and were picked on these very labels. The first are the model's
+    starting settings, which were chosen to differ.
     """
     order = np.argsort(candidates.losses, kind="stable")
     numbers = np.argsort([result.number for result in candidates.results])
