@@ -3,8 +3,6 @@
 Flags that are not listed here go on to `weaklabel fit`, which is how ablations are run.
 """
 
-from __future__ import annotations
-
 import argparse
 import json
 import subprocess

@@ -1,7 +1,5 @@
 """The container of a model file: a ZIP of one JSON manifest, `.npy` arrays and raw bytes."""
 
-from __future__ import annotations
-
 import io
 import json
 import math

@@ -1,7 +1,5 @@
 """What a fit believes about its training rows: all that choosing the next comparisons needs."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass, replace
 from pathlib import Path
 

@@ -1,7 +1,5 @@
 """The fitted models that a predictor combines into one score."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from dataclasses import dataclass
 

@@ -1,7 +1,5 @@
 """Fits a readout to out-of-fold scores: the noise family, and how location and σ follow them."""
 
-from __future__ import annotations
-
 from dataclasses import replace
 
 import numpy as np

@@ -5,8 +5,6 @@ journal.log    the Optuna study, unless it is in a storage of the user's
 trials/        a file for each ended trial, with its out-of-fold scores and its model
 """
 
-from __future__ import annotations
-
 import uuid
 from collections.abc import Callable, Mapping
 from dataclasses import asdict, replace

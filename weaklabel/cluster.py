@@ -1,7 +1,5 @@
 """Runs jobs on a Dask cluster."""
 
-from __future__ import annotations
-
 import pickle
 import threading
 import time

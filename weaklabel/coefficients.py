@@ -1,17 +1,11 @@
 """A linear model's coefficients, in the units of the user's columns."""
 
-from __future__ import annotations
-
-from typing import TYPE_CHECKING
-
 import numpy as np
 import pandas as pd
 
 from weaklabel.transforms import Power
-
-if TYPE_CHECKING:
-    from weaklabel.blend import Member
-    from weaklabel.predictor import Predictor
+lazy from weaklabel.blend import Member
+lazy from weaklabel.predictor import Predictor
 
 
 def linear_members(predictor: Predictor) -> list[Member]:

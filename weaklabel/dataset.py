@@ -1,13 +1,12 @@
 """Reads a table, its labels and its features, and checks that they make a problem."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 from scipy import sparse
+lazy from scipy.sparse.csgraph import connected_components
 
 from weaklabel.arrays import Bools, Floats, Ints, Matrix
 from weaklabel.errors import InputError
@@ -111,7 +110,6 @@ class Dataset:
             groupings.append(self.table.codes(self.keywords["group"], "group"))
         if not groupings:
             return None
-        from scipy.sparse.csgraph import connected_components
 
         size, links = len(self.table), []
         for codes in groupings:

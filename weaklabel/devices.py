@@ -1,7 +1,5 @@
 """Finds out whether there is a GPU, without importing a model library."""
 
-from __future__ import annotations
-
 import ctypes
 import sys
 

@@ -1,7 +1,5 @@
 """`WeakRegressor`: `autotune` as a scikit-learn estimator."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from typing import Any, Self

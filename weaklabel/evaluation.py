@@ -1,9 +1,7 @@
 """Scores a forecast against labels of any type."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
@@ -15,9 +13,7 @@ from weaklabel.problem import weighted
 from weaklabel.supervision import Supervision
 from weaklabel.tables import as_table
 from weaklabel.terms import LabelTerm, Term
-
-if TYPE_CHECKING:
-    from weaklabel.predictor import Predictor
+lazy from weaklabel.predictor import Predictor
 
 
 def score_table(

@@ -1,7 +1,5 @@
 """A digest of the data as trials see it, which tells whether a search may be resumed."""
 
-from __future__ import annotations
-
 import hashlib
 from collections.abc import Iterator, Mapping
 from dataclasses import is_dataclass

@@ -1,7 +1,5 @@
 """Splits of the rows into training and held-out parts. Folds split rows, never labels."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 
 import numpy as np

@@ -1,7 +1,5 @@
 """Predictive distributions for a set of rows."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 

@@ -1,7 +1,5 @@
 """Scores trials on held-out rows, and puts their scores on one scale for a rule."""
 
-from __future__ import annotations
-
 from collections import Counter
 from collections.abc import Sequence
 from functools import lru_cache

@@ -1,16 +1,12 @@
 """Every hook that a plugin may implement."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable
-from typing import TYPE_CHECKING
 
 import pluggy
 
-if TYPE_CHECKING:
-    from weaklabel.records import EncoderRecord, ModelRecord, RuleRecord, SupervisionRecord
-    from weaklabel.search import Search
-    from weaklabel.trainer import Result
+lazy from weaklabel.records import EncoderRecord, ModelRecord, RuleRecord, SupervisionRecord
+lazy from weaklabel.search import Search
+lazy from weaklabel.trainer import Result
 
 hookspec = pluggy.HookspecMarker("weaklabel")
 hookimpl = pluggy.HookimplMarker("weaklabel")

@@ -1,7 +1,5 @@
 """`inspect`: how the input was read, and whether a fit would accept it."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Iterable, Mapping
 from typing import Any
 
@@ -109,4 +107,4 @@ def _aligned(rows: Iterable[Iterable[str]]) -> list[str]:
     """Cells in columns. Control characters are spelt out, so that a terminal does not obey them."""
     cells = [[cell if cell.isprintable() else ascii(cell) for cell in row] for row in rows]
     widths = [min(max(map(len, column)), 40) for column in zip(*cells, strict=True)]
-    return [("  " + "  ".join(map(str.ljust, row, widths))).rstrip() for row in cells]
+    return [("  " + "  ".join(map(str.ljust, row, widths, strict=False))).rstrip() for row in cells]

@@ -4,8 +4,6 @@ On held-out rows the two look alike. They differ where a row is judged several t
 noise stays with the row, so its other labels predict it, and a judge's error does not.
 """
 
-from __future__ import annotations
-
 from dataclasses import replace
 
 import numpy as np

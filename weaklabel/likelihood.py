@@ -4,11 +4,9 @@ Each scalar function takes standardised bounds a ≤ b and returns the negative 
 its first two derivatives in the score. Equal bounds give the density instead.
 """
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from math import exp, expm1, inf, log, log1p, pi
-from typing import Any, TypeVar, cast
+from typing import Any, cast
 
 import numba
 import numpy as np
@@ -17,16 +15,15 @@ from scipy.special import erfcx, ndtr
 from weaklabel.arrays import Floats
 from weaklabel.noise import NOISES
 
-_Triple = tuple[float, float, float]
+type _Triple = tuple[float, float, float]
 _FAMILIES = {name: index for index, name in enumerate(NOISES)}
 _LOG_ROOT_2PI = 0.5 * log(2 * pi)
 _CELLS_PER_UNIT, _NEAR, _TABLE_END = 32, 7, 16
-_F = TypeVar("_F")
 
 
-def compiled(*signature: Any, **options: Any) -> Callable[[_F], _F]:
+def compiled[F](*signature: Any, **options: Any) -> Callable[[F], F]:
     """numba's `njit`, with NumPy's arithmetic and with the function's type kept."""
-    return cast(Callable[[_F], _F], numba.njit(*signature, error_model="numpy", **options))
+    return cast(Callable[[F], F], numba.njit(*signature, error_model="numpy", **options))
 
 
 _inline = compiled(inline="always")

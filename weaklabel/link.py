@@ -1,7 +1,5 @@
 """The link between scores and the target: y = T⁻¹(f + σ·ε), kept inside the target's bounds."""
 
-from __future__ import annotations
-
 from dataclasses import asdict, dataclass, field
 
 import numpy as np

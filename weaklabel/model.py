@@ -1,13 +1,11 @@
 """The contract for base models."""
 
-from __future__ import annotations
-
 import math
 import time
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Hashable, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Any, ClassVar, TypeAlias, TypeVar
+from typing import Any, ClassVar
 
 import numpy as np
 
@@ -15,8 +13,7 @@ from weaklabel.arrays import Floats, Ints, Matrix
 from weaklabel.errors import InputError
 from weaklabel.objective import Objective
 from weaklabel.stateful import Stateful
-
-T = TypeVar("T")
+lazy from weaklabel.newton import newton_fit
 
 
 @dataclass(frozen=True)
@@ -33,7 +30,7 @@ class Range:
 
 
 #: For each searched parameter, a `Range` or a tuple of choices.
-Space: TypeAlias = Mapping[str, Range | tuple[Any, ...]]
+type Space = Mapping[str, Range | tuple[Any, ...]]
 
 
 @dataclass(frozen=True)
@@ -107,7 +104,7 @@ class Context:
         """Whether the deadline has passed."""
         return time.time() > self.deadline
 
-    def cached(self, key: Hashable, make: Callable[[], T]) -> T:
+    def cached[T](self, key: Hashable, make: Callable[[], T]) -> T:
         """Compute something once for all trials on this fold. `key` must determine it fully."""
         if key not in self.cache:
             self.cache[key] = make()
@@ -166,9 +163,8 @@ class Constant(Model):
     pilot = 1
 
     def fit(self, X: Matrix, objective: Objective, context: Context) -> None:
-        from weaklabel.newton import newton
 
-        fit = newton(np.ones((objective.size, 1)), objective, 1e-9, learn_sigma=True)
+        fit = newton_fit(np.ones((objective.size, 1)), objective, 1e-9, learn_sigma=True)
         self.level, self.sigma = float(fit.coef[0]), fit.sigma
 
     def predict(self, X: Matrix) -> Floats:

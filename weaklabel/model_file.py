@@ -1,7 +1,5 @@
 """Saves and loads `model.wlm`. Plugins are found by registered name, never by import path."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable
 from importlib.metadata import version
 from os import PathLike

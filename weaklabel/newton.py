@@ -1,13 +1,12 @@
 """Newton's method for scores that are linear in a basis, on any objective."""
 
-from __future__ import annotations
-
 import time
 from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
 from scipy import linalg, sparse
+lazy from scipy.sparse.linalg import LinearOperator, cg
 
 from weaklabel.arrays import Floats, Matrix
 from weaklabel.objective import Objective
@@ -19,7 +18,7 @@ _RETUNING_STEPS = 12
 _SIGMA_RANGE = (np.log(1e-5), np.log(50.0))
 #: `retune(gram, target, penalty)` returns new penalties and the effective degrees of freedom,
 #: for the quadratic model whose minimum is (gram + diag(penalty))⁻¹·target.
-Retune = Callable[[Floats, Floats, Floats], tuple[Floats, float]]
+type Retune = Callable[[Floats, Floats, Floats], tuple[Floats, float]]
 
 
 @dataclass
@@ -70,7 +69,7 @@ def solve(matrix: Floats, vector: Floats) -> Floats:
     return np.asarray(linalg.lapack.dpotrs(cholesky(matrix), vector)[0])
 
 
-def newton(
+def newton_fit(
     basis: Matrix,
     objective: Objective,
     penalty: Floats | float = 0.0,
@@ -182,7 +181,6 @@ def _joint_step(
 def _conjugate_gradients(
     basis: Matrix, at: Evaluation, penalty: Floats, gradient: Floats
 ) -> Floats:
-    from scipy.sparse.linalg import LinearOperator, cg
 
     hessian, transposed, shape = at.hessian(), basis.T, (len(penalty),) * 2
     system = LinearOperator(shape, lambda v: transposed @ (hessian @ (basis @ v)) + penalty * v)
@@ -196,9 +194,9 @@ def fit_line(scores: Floats, objective: Objective) -> Solution:
     # A faint penalty keeps the slope finite where the scores order every label correctly.
     penalty = np.array([1e-3, 0.02 * np.var(scores) + 1e-9])
     start = np.array([0.0, 1.0])
-    line = newton(basis, objective, penalty, start=start, learn_sigma=True, tolerance=1e-3)
+    line = newton_fit(basis, objective, penalty, start=start, learn_sigma=True, tolerance=1e-3)
     if line.coef[1] > 0:
         return line
-    line = newton(basis[:, :1], objective, 1e-3, learn_sigma=True, tolerance=1e-3)
+    line = newton_fit(basis[:, :1], objective, 1e-3, learn_sigma=True, tolerance=1e-3)
     line.coef = np.append(line.coef, 0.0)
     return line

@@ -1,7 +1,5 @@
 """The families of the noise ε in y = T⁻¹(f + σ·ε)."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from dataclasses import dataclass
 
@@ -10,7 +8,7 @@ from scipy.special import expit, logit, ndtr, ndtri
 
 from weaklabel.arrays import Floats
 
-_Function = Callable[[Floats], Floats]
+type _Function = Callable[[Floats], Floats]
 
 
 @dataclass(frozen=True)

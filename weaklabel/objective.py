@@ -1,7 +1,5 @@
 """The objective: a sum of terms that share one noise scale. It is all that a model sees."""
 
-from __future__ import annotations
-
 import operator
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace

@@ -1,7 +1,5 @@
 """The search options, checked once for Python and the command line alike."""
 
-from __future__ import annotations
-
 import math
 import numbers
 import os

@@ -1,7 +1,5 @@
 """The files that describe a fitted model in its run folder."""
 
-from __future__ import annotations
-
 import json
 from pathlib import Path
 

@@ -1,7 +1,5 @@
 """Pairs in a form that scikit-learn can split."""
 
-from __future__ import annotations
-
 import copy
 from typing import Any
 

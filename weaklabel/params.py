@@ -1,7 +1,5 @@
 """Reads the parameters that the user fixes, such as `--set linear.alpha=0`."""
 
-from __future__ import annotations
-
 import json
 import math
 import numbers
@@ -56,7 +54,7 @@ def _parse(name: str, text: str, default: Any) -> Any:
             return ends[0]
         low, high = ends
         return Range(low, high, high >= 10 * low > 0)
-    except (TypeError, ValueError):
+    except TypeError, ValueError:
         wanted = "true or false" if isinstance(default, bool) else "a number"
         raise InputError(f'{name} must be {wanted}, not "{text}"') from None
 

@@ -1,7 +1,5 @@
 """A quick first fit that chooses the transform and finds the noise, before any trial."""
 
-from __future__ import annotations
-
 import time
 from dataclasses import dataclass, replace
 

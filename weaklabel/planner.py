@@ -1,7 +1,5 @@
 """Decides what the next trial is: good settings first, then Optuna's, where the rule gains most."""
 
-from __future__ import annotations
-
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from typing import Any

@@ -5,8 +5,6 @@ label's own loss, evaluated at their mean with their variance as its noise, is t
 loss. Its derivatives are then all that an EP update needs, whatever the label type.
 """
 
-from __future__ import annotations
-
 from dataclasses import dataclass, replace
 
 import numpy as np

@@ -1,16 +1,15 @@
 """The fitted model that users hold."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from os import PathLike
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 import pandas as pd
+lazy import optuna
 
 from weaklabel.arrays import Floats, Matrix
 from weaklabel.blend import Blend
@@ -20,12 +19,12 @@ from weaklabel.forecast import Forecast
 from weaklabel.readout import Readout
 from weaklabel.registry import Registry
 from weaklabel.tables import Table, as_table
-
-if TYPE_CHECKING:
-    import optuna
-
-    from weaklabel.report import Report
-    from weaklabel.training import Training
+lazy from weaklabel.coefficients import coefficient_table, linear_members
+lazy from weaklabel.evaluation import score_table
+lazy from weaklabel.model_file import save
+lazy from weaklabel.report import Report
+lazy from weaklabel.suggestion import suggest
+lazy from weaklabel.training import Training
 
 
 @dataclass(eq=False, repr=False)
@@ -92,19 +91,16 @@ class Predictor:
 
     def evaluate(self, data: Any, **labels: Any) -> dict[str, Any]:
         """Score the model on new labels, weak or exact, given with the keywords of `autotune`."""
-        from weaklabel.evaluation import score_table
 
         return score_table(self, data, labels)[0]
 
     def suggest(self, n: int = 100) -> pd.DataFrame:
         """The `n` comparisons most worth asking for next: `left`, `right` and a blank `result`."""
-        from weaklabel.suggestion import suggest
 
         return suggest(self, n)
 
     def report(self, path: str | PathLike[str] | None = None) -> Report:
         """What was learnt and how far to trust it. Given a `path`, the page is saved there too."""
-        from weaklabel.report import Report
 
         report = Report(self)
         if path is not None:
@@ -129,7 +125,6 @@ class Predictor:
 
         In a blend of linear fits, they are those of the fit with the most weight.
         """
-        from weaklabel.coefficients import coefficient_table, linear_members
 
         linear = linear_members(self)
         whole = len(linear) == len(self.blend.members)
@@ -137,7 +132,6 @@ class Predictor:
 
     def save(self, path: str | PathLike[str]) -> None:
         """Write a model file. An existing file is replaced only once the new one is whole."""
-        from weaklabel.model_file import save
 
         save(self, Path(path))
 

@@ -1,7 +1,5 @@
 """The learning problem as workers see it: features, labels and folds, and nothing else."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from functools import cached_property

@@ -1,7 +1,5 @@
 """From a blend's score to a whole distribution."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 
 import numpy as np

@@ -3,8 +3,6 @@
 A record points at its implementation lazily, so listing plugins imports nothing heavy.
 """
 
-from __future__ import annotations
-
 import importlib.util
 import pkgutil
 import re
@@ -17,7 +15,7 @@ from weaklabel.errors import InputError, WeakLabelError
 
 #: A plugin may state the version that it was written for, as `WEAKLABEL_API`.
 API_VERSION = 1
-KeywordKind = Literal["column", "columns", "table", "value"]
+type KeywordKind = Literal["column", "columns", "table", "value"]
 
 
 class PluginError(WeakLabelError):
@@ -56,8 +54,8 @@ class Keyword:
     def __post_init__(self) -> None:
         if not re.fullmatch(r"[a-z][a-z0-9_]*", self.name) or iskeyword(self.name):
             raise InputError(f'"{self.name}" cannot be a keyword. Use a lower-case Python name')
-        if self.kind not in get_args(KeywordKind):
-            kinds = ", ".join(get_args(KeywordKind))
+        if self.kind not in get_args(KeywordKind.__value__):
+            kinds = ", ".join(get_args(KeywordKind.__value__))
             raise InputError(f'the keyword "{self.name}" has the kind "{self.kind}". Use {kinds}')
 
     @property

@@ -1,7 +1,5 @@
 """Finds plugins, and keeps a broken one from stopping the rest."""
 
-from __future__ import annotations
-
 import difflib
 import logging
 import os

@@ -1,7 +1,5 @@
 """The folder that a fit writes: who may use it, and how its model is replaced."""
 
-from __future__ import annotations
-
 import os
 import re
 import shutil

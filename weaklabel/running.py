@@ -1,21 +1,16 @@
 """One trial in flight: its jobs, and the fits that have come back."""
 
-from __future__ import annotations
-
 import math
 from concurrent.futures import Future
 from dataclasses import dataclass, field, replace
-from typing import TYPE_CHECKING
 
 import numpy as np
+lazy import optuna
 
 from weaklabel.arrays import Floats
 from weaklabel.folds import Folds
 from weaklabel.trainer import ALL_ROWS, Fit, Job
 from weaklabel.workers import Executor
-
-if TYPE_CHECKING:
-    import optuna
 
 #: Above this many rows, the rows held out are too few to be worth a second fit.
 _REFIT_ROWS = 200_000

@@ -1,7 +1,5 @@
 """What the labels say about the target's units, and the transforms that they allow."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -191,7 +189,7 @@ def parse_power(transform: str | float | None) -> float | None:
         return None
     try:
         power = float(POWERS.get(str(transform).lower(), transform))
-    except (TypeError, ValueError):
+    except TypeError, ValueError:
         power = np.nan
     if not 0 <= power <= 2:
         raise InputError(
@@ -210,7 +208,7 @@ def parse_bounds(bounds: str | Sequence[float | None] | None) -> tuple[float, fl
             default if side is None or side == "" else float(side)
             for side, default in zip(sides, UNBOUNDED, strict=True)
         )
-    except (TypeError, ValueError):
+    except TypeError, ValueError:
         low = high = np.nan
     if not low < high:
         raise InputError(f"bounds must be two rising numbers, such as 0,inf; got {bounds}")

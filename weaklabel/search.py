@@ -1,7 +1,5 @@
 """The driver: it owns the Optuna study, hands folds to an executor and tells the results."""
 
-from __future__ import annotations
-
 import math
 import signal
 import threading

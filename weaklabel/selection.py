@@ -1,7 +1,5 @@
 """From finished trials to a predictor: select, calibrate and measure."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any

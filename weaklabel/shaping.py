@@ -4,9 +4,8 @@ The location and the warp are rising polylines. The changes in their log slopes 
 prior, so each stays nearly straight unless the labels call for a bend, and then bends freely.
 """
 
-from __future__ import annotations
-
 import numpy as np
+lazy from scipy.optimize import minimize
 
 from weaklabel.arrays import Floats
 from weaklabel.newton import Solution
@@ -27,7 +26,6 @@ def shaped(
     scores: Floats, line: Solution, objective: Objective, warp: Warp | None
 ) -> tuple[Readout, Floats]:
     """The best readout near this line, and the log slopes of the warp that goes with it."""
-    from scipy.optimize import minimize
 
     (intercept, slope), middle, sd = line.coef, scores.mean(), scores.std()
     unwarped: Floats = np.zeros(warp.segments.count if warp else 0)

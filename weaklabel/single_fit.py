@@ -1,7 +1,5 @@
 """`train`: one model with given parameters, and no search."""
 
-from __future__ import annotations
-
 import time
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
@@ -26,6 +24,8 @@ from weaklabel.summary import summarise
 from weaklabel.trainer import centred_scores
 from weaklabel.training import Training
 from weaklabel.worker_process import default_jobs
+lazy from weaklabel.tuning import search
+lazy from weaklabel.workers import Inline
 
 _CROSS_VALIDATION_ROWS = 1000
 _THREADED_CELLS = 50_000
@@ -81,9 +81,6 @@ def train(
             found = _fit_once(dataset, problem, registry, model, kind(**own), context, noise, sigma)
         if found:
             return found
-
-    from weaklabel.tuning import search
-    from weaklabel.workers import Inline
 
     defaults = {f"{model}.{name}": value for name, value in kind.defaults.items()}
     options = SearchOptions(None, 1, seed, [model], "best", defaults | params, noise, device=device)

@@ -1,7 +1,5 @@
 """How fitted things are saved without pickle."""
 
-from __future__ import annotations
-
 from typing import Self
 
 from weaklabel.arrays import State

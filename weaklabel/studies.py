@@ -1,7 +1,5 @@
 """Opens the Optuna study, in a journal file or a database, and mends it after a crash."""
 
-from __future__ import annotations
-
 import json
 import os
 import re

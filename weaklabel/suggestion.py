@@ -1,11 +1,8 @@
 """`suggest`: the comparisons whose answers should cut the squared error most."""
 
-from __future__ import annotations
-
 import numbers
 from os import PathLike
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
@@ -14,9 +11,7 @@ from scipy.special import log_ndtr
 from weaklabel.arrays import Floats, Ints
 from weaklabel.beliefs import Beliefs
 from weaklabel.errors import InputError
-
-if TYPE_CHECKING:
-    from weaklabel.predictor import Predictor
+lazy from weaklabel.predictor import Predictor
 
 _CANDIDATES = 150_000
 _MOST = 1_000_000

@@ -1,24 +1,20 @@
 """The contract for label types."""
 
-from __future__ import annotations
-
 from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
-from typing import TYPE_CHECKING, Any, ClassVar
+from typing import Any, ClassVar
 
 import numpy as np
 
 from weaklabel.arrays import Floats
-
-if TYPE_CHECKING:
-    from weaklabel.arrays import Bools, Ints
-    from weaklabel.forecast import Forecast
-    from weaklabel.link import Link
-    from weaklabel.model import Space
-    from weaklabel.objective import Objective
-    from weaklabel.scale import Scale
-    from weaklabel.terms import Term
-    from weaklabel.transforms import Transform
+lazy from weaklabel.arrays import Bools, Ints
+lazy from weaklabel.forecast import Forecast
+lazy from weaklabel.link import Link
+lazy from weaklabel.model import Space
+lazy from weaklabel.objective import Objective
+lazy from weaklabel.scale import Scale
+lazy from weaklabel.terms import Term
+lazy from weaklabel.transforms import Transform
 
 
 class Supervision(ABC):

@@ -4,8 +4,6 @@ No label can check it there, so these are priors. They were set on public tables
 are known; docs/accuracy.md lists them.
 """
 
-from __future__ import annotations
-
 from dataclasses import replace
 
 import numpy as np

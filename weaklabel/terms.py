@@ -1,7 +1,5 @@
 """Terms: how labels turn a vector of scores into a loss, a gradient and a curvature."""
 
-from __future__ import annotations
-
 import copy
 from abc import ABC, abstractmethod
 from collections.abc import Callable
@@ -14,7 +12,7 @@ from scipy import sparse
 
 from weaklabel.arrays import Floats, Ints, Matrix
 
-Loss = Callable[..., tuple[Floats, Floats, Floats]]
+type Loss = Callable[..., tuple[Floats, Floats, Floats]]
 
 
 @dataclass(frozen=True)

@@ -1,7 +1,5 @@
 """Trains one model on one fold. This is all that a worker runs."""
 
-from __future__ import annotations
-
 import math
 import time
 from collections.abc import Hashable, Mapping
@@ -20,7 +18,7 @@ from weaklabel.records import Record
 #: The "fold" that trains on every row.
 ALL_ROWS = -1
 #: What to subtract from a model's scores, and what then to divide them by.
-Centring = tuple[float, float]
+type Centring = tuple[float, float]
 AS_IS: Centring = (0.0, 1.0)
 _VALIDATION_ROWS, _BLOCK = 20_000, 32_768
 

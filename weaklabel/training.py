@@ -1,7 +1,5 @@
 """What a fresh fit still knows about its training rows."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 from functools import cached_property
 

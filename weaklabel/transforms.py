@@ -1,7 +1,5 @@
 """Monotone maps between the target's units and the latent scale."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass, replace
 from typing import Protocol
 

@@ -1,7 +1,5 @@
 """Keeps ended trials: on disk for a later resume, and in memory only up to a limit."""
 
-from __future__ import annotations
-
 import tempfile
 from collections.abc import Mapping
 from dataclasses import asdict

@@ -1,7 +1,5 @@
 """`autotune`: read the data, search, and select."""
 
-from __future__ import annotations
-
 import math
 import sys
 import time
@@ -36,6 +34,7 @@ from weaklabel.selection import select_model
 from weaklabel.trial_store import TrialStore
 from weaklabel.worker_process import default_jobs
 from weaklabel.workers import Executor, Inline, LocalWorkers
+lazy from weaklabel.cluster import Cluster
 
 
 def autotune(data: Any, *, plugins: Iterable[Any] = (), **keywords: Any) -> Predictor:
@@ -109,7 +108,6 @@ def _executor(options: SearchOptions) -> Executor:
     if options.scheduler is not None:
         if not find_spec("distributed"):
             raise InputError('a scheduler needs Dask: pip install "dask[distributed]"')
-        from weaklabel.cluster import Cluster
 
         return Cluster(options.scheduler, options.device)
     jobs = options.jobs or default_jobs()

@@ -1,9 +1,5 @@
 """Plugins that are not installed: what `plugins=[...]` and `--plugin FILE.py` accept."""
 
-from __future__ import annotations
-
-import copyreg
-import functools
 import hashlib
 import inspect
 import os
@@ -14,6 +10,8 @@ from dataclasses import replace
 from pathlib import Path
 from types import ModuleType, SimpleNamespace
 from typing import Any
+
+lazy import cloudpickle
 
 from weaklabel.hookspecs import hookimpl
 from weaklabel.records import HOOKS, Keyword, Record
@@ -78,17 +76,10 @@ def portable(record: Record, installed: Collection[str]) -> Record:
     """
     if record.missing:
         return record
-    import cloudpickle
 
     target = record.load()
     for ancestor in filter(record.accepts, target.__mro__):
         module = sys.modules.get(ancestor.__module__)
         if module and module.__name__.partition(".")[0] not in installed:
             cloudpickle.register_pickle_by_value(module)
-    if sys.version_info < (3, 12):  # where a cached property holds a lock
-        copyreg.pickle(functools.cached_property, _reduce_property)
     return replace(record, target=target)
-
-
-def _reduce_property(each: functools.cached_property[Any]) -> Any:
-    return functools.cached_property, (each.func,), {"attrname": each.attrname}

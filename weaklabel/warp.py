@@ -4,8 +4,6 @@ A target with two humps, or with a wall at one end, is such a case. The warp is 
 labels that bound single rows, whose bounds it moves.
 """
 
-from __future__ import annotations
-
 from dataclasses import dataclass, replace
 
 import numpy as np

@@ -1,7 +1,5 @@
 """Numbers and facts about labels, as people read them."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Mapping
 from typing import Any

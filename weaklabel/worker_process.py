@@ -5,8 +5,6 @@ it ends as soon as the pipe closes, however its parent died. This module imports
 that workers can start before the driver's own imports.
 """
 
-from __future__ import annotations
-
 import atexit
 import gc
 import importlib
@@ -23,12 +21,13 @@ from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
 from typing import IO, Any, cast
+lazy import multiprocessing
+
+lazy from loky import cpu_count
 
 ONE_THREAD = dict.fromkeys(
     ["OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "VECLIB_MAXIMUM_THREADS"], "1"
 )
-#: Set by the command line when only built-in plugins are in play. See `import_ahead`.
-BUILT_INS_ONLY = "WEAKLABEL_BUILT_INS_ONLY"
 #: In a worker, the folder of shared data. A killed driver cannot remove it, so the worker does.
 scratch: list[str] = []
 _BOOT = f"import sys; sys.path[:] = sys.argv[1:]; from {__name__} import serve; serve()"
@@ -74,7 +73,7 @@ class Worker:
         try:
             self._send(function, arguments, True)
             return pickle.load(self._replies)
-        except (OSError, EOFError, pickle.UnpicklingError):
+        except OSError, EOFError, pickle.UnpicklingError:
             self.kill()
             raise WorkerLostError(
                 f"its worker crashed or ran out of memory (status {self._process.wait()})"
@@ -151,9 +150,6 @@ if hasattr(os, "register_at_fork"):
 
 def default_jobs() -> int:
     """One for each core; inside another pool's worker, the share that the pool gave it."""
-    import multiprocessing
-
-    from loky import cpu_count
 
     if multiprocessing.parent_process() is None:
         return int(cpu_count())
@@ -162,21 +158,10 @@ def default_jobs() -> int:
 
 
 def import_ahead(modules: Iterable[str]) -> None:
-    """Import modules before they are needed.
-
-    A boosting library spends most of its import time on scikit-learn wrappers that no built-in
-    model uses. Where there are only built-ins, it is not shown scikit-learn.
-    """
-    hide = BUILT_INS_ONLY in os.environ and "sklearn" not in sys.modules
+    """Import modules before they are needed, so that no fit's clock pays for it."""
     for name in modules:
-        if hidden := hide and name.endswith("boost"):
-            sys.modules["sklearn"] = cast(Any, None)
-        try:
-            with suppress(Exception):  # the fit that needs it will report the fault
-                importlib.import_module(name)
-        finally:
-            if hidden:
-                del sys.modules["sklearn"]
+        with suppress(Exception):  # the fit that needs it will report the fault
+            importlib.import_module(name)
 
 
 def serve() -> None:

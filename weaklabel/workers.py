@@ -1,7 +1,5 @@
 """Where jobs run: in this process, or in local worker processes."""
 
-from __future__ import annotations
-
 import functools
 import itertools
 import math
@@ -15,7 +13,6 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Collection
 from concurrent.futures import FIRST_COMPLETED, Future, wait
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 import cloudpickle
 import numpy as np
@@ -24,10 +21,8 @@ from weaklabel import worker_process
 from weaklabel.errors import InputError, SearchError
 from weaklabel.trainer import Fit, Job, Trainer
 from weaklabel.worker_process import Worker, import_ahead, pool
-
-if TYPE_CHECKING:
-    from weaklabel.problem import Problem
-    from weaklabel.records import Record
+lazy from weaklabel.problem import Problem
+lazy from weaklabel.records import Record
 
 #: Arrays of this size or more are mapped into workers, not copied.
 _SHARED_BYTES = 2**20

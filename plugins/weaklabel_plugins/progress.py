@@ -1,19 +1,15 @@
 """The progress bar, drawn through the search's event hooks."""
 
-from __future__ import annotations
-
 import math
 import time
-from typing import TYPE_CHECKING
 from weakref import WeakKeyDictionary
 
+lazy from rich.console import Console
+lazy from rich.progress import BarColumn, Progress, TextColumn, TimeElapsedColumn
+
 from weaklabel.hookspecs import hookimpl
-
-if TYPE_CHECKING:
-    from rich.progress import Progress
-
-    from weaklabel.search import Search
-    from weaklabel.trainer import Result
+lazy from weaklabel.search import Search
+lazy from weaklabel.trainer import Result
 
 _bars: WeakKeyDictionary[Search, Progress] = WeakKeyDictionary()
 
@@ -22,8 +18,6 @@ _bars: WeakKeyDictionary[Search, Progress] = WeakKeyDictionary()
 def weaklabel_search_start(search: Search) -> None:
     if not search.options.progress:
         return
-    from rich.console import Console
-    from rich.progress import BarColumn, Progress, TextColumn, TimeElapsedColumn
 
     columns = BarColumn(), TimeElapsedColumn(), TextColumn("{task.description}", markup=False)
     bar = _bars[search] = Progress(*columns, console=Console(stderr=True), refresh_per_second=2)

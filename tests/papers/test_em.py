@@ -12,7 +12,7 @@ from sklearn.metrics.pairwise import rbf_kernel
 from sklearn.pipeline import make_pipeline
 
 import weaklabel as wl
-from weaklabel.newton import newton
+from weaklabel.newton import newton_fit
 from weaklabel_plugins.models.em import iterate, label_mass
 from weaklabel_plugins.models.em_ridge import KernelEM, RidgeStep
 from weaklabel_plugins.models.em_wrapper import EMPlugin
@@ -94,7 +94,7 @@ def test_it_ends_where_newton_does(noise, monkeypatch):
     def by_newton(sigma):
         penalty = np.append(0, np.full(60, ALPHA / sigma**2))
         at = wl.Objective(objective.terms, 60, objective.link, sigma)
-        fit = newton(basis, at, penalty, tolerance=1e-12)
+        fit = newton_fit(basis, at, penalty, tolerance=1e-12)
         return fit.loss + penalty @ fit.coef**2 / 2, fit.scores
 
     sigma = optimize.minimize_scalar(lambda s: by_newton(s)[0], bounds=(0.05, 1)).x

@@ -1,8 +1,6 @@
-import ast
 import dataclasses
 import inspect
 import re
-from pathlib import Path
 
 import pytest
 
@@ -50,14 +48,6 @@ def test_every_check_is_documented(reference):
     for suite in Suite.__subclasses__():
         for check in suite.checks():
             assert f"| {suite.kind} | `{check}` |" in reference
-
-
-def test_type_checkers_see_the_same_public_names():
-    tree = ast.parse(Path(wl.__file__).read_text("utf-8"))
-    typed = next(node for node in tree.body if isinstance(node, ast.If))
-    names = {node.asname for node in ast.walk(typed) if isinstance(node, ast.alias)}
-    names |= {node.targets[0].id for node in typed.body if isinstance(node, ast.Assign)}
-    assert {name for name in names if not name.startswith("_")} == set(wl.__all__)
 
 
 def test_the_scikit_learn_page_runs(blocks, tmp_path, monkeypatch):

@@ -10,7 +10,6 @@ from weaklabel.cli import main
 from weaklabel.registry import Registry
 
 SOURCE = """
-from __future__ import annotations
 import dataclasses, functools, os
 import numpy as np
 import weaklabel as wl

@@ -1,7 +1,5 @@
 """The `weaklabel` command. Each subcommand imports what it needs only when it runs."""
 
-from __future__ import annotations
-
 import sys
 import time
 from collections.abc import Sequence

@@ -1,18 +1,15 @@
 """What the subcommands share: the plugins, and the flags that plugins declare."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
-from typing import Any, TypeVar
+from typing import Any
 
 import click
 
 from weaklabel.records import Keyword
 from weaklabel.registry import Registry
 
-F = TypeVar("F", bound=Callable[..., Any])
 _METAVARS = {"column": "COL", "columns": "A,B", "table": "FILE", "value": "VALUE"}
 
 
@@ -67,7 +64,7 @@ def _one_or_list(ctx: click.Context, param: click.Parameter, values: Sequence[st
     return values[0] if len(values) == 1 else list(values) or None
 
 
-def column_options(command: F) -> F:
+def column_options[F: Callable[..., Any]](command: F) -> F:
     """The flags that give columns their roles."""
     options = [
         ("--bounds", "LOW,HIGH", "The values that the target can take, such as 0,inf."),

@@ -1,7 +1,5 @@
 """`weaklabel inspect` and `weaklabel suggest`."""
 
-from __future__ import annotations
-
 import json
 import shlex
 import sys
@@ -12,6 +10,9 @@ import click
 
 from weaklabel.cli.base import Invocation, PluggedCommand, column_options, note
 from weaklabel.errors import InputError
+lazy from weaklabel import suggestion
+lazy from weaklabel.inspection import examine
+lazy from weaklabel.tables import as_table, write_csv
 
 
 @click.command(cls=PluggedCommand, kinds=("supervision", "encoder"))
@@ -21,7 +22,6 @@ from weaklabel.errors import InputError
 @click.pass_obj
 def inspect(call: Invocation, /, data: str, as_json: bool, **keywords: Any) -> None:
     """Show how DATA and its labels are read. Fits nothing."""
-    from weaklabel.inspection import examine
 
     found = examine(data, call.registry, keywords)
     click.echo(json.dumps(found, indent=2) if as_json else repr(found))
@@ -35,8 +35,6 @@ def inspect(call: Invocation, /, data: str, as_json: bool, **keywords: Any) -> N
 @click.option("--out", type=Path, metavar="FILE", help="Default: print the CSV.")
 def suggest(run: Path, count: int, out: Path | None) -> None:
     """List the comparisons most worth asking for next."""
-    from weaklabel import suggestion
-    from weaklabel.tables import write_csv
 
     if out and not _replaceable(out):
         raise InputError(f"{out} already holds answers or other data. Choose another --out")
@@ -52,7 +50,6 @@ def suggest(run: Path, count: int, out: Path | None) -> None:
 
 def _replaceable(path: Path) -> bool:
     """Whether writing here loses nothing. People's answers cannot be computed again."""
-    from weaklabel.tables import as_table
 
     if not path.is_file() or not path.stat().st_size:
         return True

@@ -1,22 +1,19 @@
 """`weaklabel fit`."""
 
-from __future__ import annotations
-
-import atexit
 import gc
 import os
 import shlex
 import sys
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import click
 
 from weaklabel.cli.base import Invocation, PluggedCommand, column_options, note
 from weaklabel.errors import InputError
-
-if TYPE_CHECKING:
-    from weaklabel.predictor import Predictor
+lazy from weaklabel.predictor import Predictor
+lazy from weaklabel.tuning import tune
+lazy from weaklabel.worker_process import ONE_THREAD, Worker, default_jobs, pool
 
 
 @click.command(cls=PluggedCommand, kinds=("supervision", "encoder"))
@@ -55,8 +52,7 @@ def fit(call: Invocation, /, data: str, out: Path, settings: list[str], **keywor
     """Choose and fit a model to the table DATA."""
     keywords |= {"params": _settings(settings), "progress": True, "out": out}
     if "numpy" not in sys.modules:  # else this is someone else's process, to be left as it is
-        _start_early(call, keywords)
-    from weaklabel.tuning import tune
+        _start_early(keywords)
 
     predictor = tune(data, call.registry, keywords, call.began)
     for text in predictor.summary["notes"]:
@@ -64,15 +60,11 @@ def fit(call: Invocation, /, data: str, out: Path, settings: list[str], **keywor
     click.echo(_outcome(predictor, out))
 
 
-def _start_early(call: Invocation, keywords: dict[str, Any]) -> None:
+def _start_early(keywords: dict[str, Any]) -> None:
     """Cut the fixed costs: workers do their imports while this process does its own."""
-    from weaklabel.worker_process import BUILT_INS_ONLY, ONE_THREAD, Worker, default_jobs, pool
 
     os.environ.update(ONE_THREAD)
-    if all(record.provider == "weaklabel" for record in call.registry.records()):
-        os.environ[BUILT_INS_ONLY] = "1"
     gc.set_threshold(20_000)  # imports make many objects and no garbage
-    atexit.register(gc.freeze)  # nor is anything worth collecting at exit
     jobs = min(keywords["jobs"] or default_jobs(), default_jobs())
     if keywords["scheduler"] is None and (jobs > 1 or keywords["trials"] is None):
         for _ in range(jobs):

@@ -1,13 +1,12 @@
 """`weaklabel new-plugin`."""
 
-from __future__ import annotations
-
 import shlex
 from pathlib import Path
 
 import click
 
 from weaklabel.cli.base import Invocation
+lazy from weaklabel.scaffold import Scaffold
 
 
 @click.command("new-plugin")
@@ -22,7 +21,6 @@ from weaklabel.cli.base import Invocation
 @click.pass_obj
 def new_plugin(call: Invocation, name: str, kind: str, out: Path | None) -> None:
     """Write an installable plugin package, with a working example and tests."""
-    from weaklabel.scaffold import Scaffold
 
     scaffold, folder = Scaffold(name, kind), out or Path(name)
     for path in scaffold.write(folder, call.registry):

@@ -1,7 +1,5 @@
 """`weaklabel plugins`."""
 
-from __future__ import annotations
-
 import json
 
 import click
@@ -35,7 +33,7 @@ def plugins(call: Invocation, as_json: bool, check: bool) -> None:
         for row in rows
     ]
     widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
-    lines = ("  ".join(map(str.ljust, line, widths)).rstrip() for line in cells)
+    lines = ("  ".join(map(str.ljust, line, widths, strict=False)).rstrip() for line in cells)
     click.echo(json.dumps(rows, indent=2) if as_json else "\n".join(lines))
     if check and (any(faults) or call.registry.problems):
         raise PluginError("some plugins are broken")

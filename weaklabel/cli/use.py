@@ -1,7 +1,5 @@
 """`weaklabel predict` and `weaklabel evaluate`."""
 
-from __future__ import annotations
-
 import json
 import sys
 from pathlib import Path
@@ -11,6 +9,9 @@ import click
 
 from weaklabel.cli.base import Invocation, PluggedCommand, note
 from weaklabel.errors import InputError
+lazy from weaklabel.evaluation import score_table
+lazy from weaklabel.model_file import MODEL_FILE, read_model
+lazy from weaklabel.tables import as_table, write_csv
 
 
 @click.command(cls=PluggedCommand)
@@ -21,8 +22,6 @@ from weaklabel.errors import InputError
 @click.pass_obj
 def predict(call: Invocation, model: Path, data: Path, coverage: float, out: Path | None) -> None:
     """Predict each row of DATA, with a band."""
-    from weaklabel.model_file import MODEL_FILE, read_model
-    from weaklabel.tables import as_table, write_csv
 
     if out and out.resolve() in [path.resolve() for path in (data, model, model / MODEL_FILE)]:
         raise InputError(f"--out {out} would overwrite an input. Choose another file")
@@ -42,8 +41,6 @@ def predict(call: Invocation, model: Path, data: Path, coverage: float, out: Pat
 @click.pass_obj
 def evaluate(call: Invocation, /, model: Path, data: str, as_json: bool, **labels: Any) -> None:
     """Score a model on new labels, weak or exact."""
-    from weaklabel.evaluation import score_table
-    from weaklabel.model_file import read_model
 
     scores, notes = score_table(read_model(model, call.registry), data, labels)
     for text in notes:

@@ -4,6 +4,7 @@ from collections import Counter
 from typing import Any
 
 import numpy as np
+lazy from scipy import sparse
 
 from weaklabel.arrays import Matrix
 from weaklabel.features.part import Output, Part
@@ -56,7 +57,6 @@ class Categories(Part):
             return np.where(codes < 0, self.share, codes).astype(dtype)[:, None]
         if len(self.levels) <= MAX_DENSE_LEVELS:
             return (codes[:, None] == np.arange(len(self.levels))).astype(dtype)
-        from scipy import sparse
 
         rows = np.flatnonzero(codes >= 0)
         ones = np.ones(len(rows), dtype)

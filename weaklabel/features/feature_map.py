@@ -1,13 +1,12 @@
 """The fitted route from a table to a matrix."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field, fields, replace
 from functools import cached_property
 from typing import Any
 
 import numpy as np
+lazy from scipy import sparse
 
 from weaklabel.arrays import Floats, Ints, Matrix, State
 from weaklabel.errors import InputError
@@ -242,7 +241,6 @@ class FeatureMap:
             blocks = [b if isinstance(b, np.ndarray) else b.toarray() for b in blocks]
             whole = blocks[0] if len(blocks) == 1 else np.hstack(blocks, dtype=self.dtype)
             return np.ascontiguousarray(whole, dtype=self.dtype)
-        from scipy import sparse
 
         blocks = [sparse.csr_array(block, dtype=self.dtype) for block in blocks]
         matrix = sparse.csr_array(sparse.hstack(blocks, format="csr"))

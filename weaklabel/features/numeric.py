@@ -4,6 +4,7 @@ from collections.abc import Collection, Iterator
 from typing import Any
 
 import numpy as np
+lazy from scipy import sparse
 
 from weaklabel.arrays import Floats, Matrix
 from weaklabel.features.part import Output, Part
@@ -94,7 +95,6 @@ class SparseNumbers(Part):
         return matrix.astype(dtype, copy=False)
 
     def _finite(self, table: Table) -> Matrix:
-        from scipy import sparse
 
         if table.array is None:
             raw = stack([table.numbers(name) for name in self.names], len(table))

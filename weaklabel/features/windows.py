@@ -3,6 +3,7 @@
 from typing import Any
 
 import numpy as np
+lazy from scipy import sparse
 
 from weaklabel.arrays import Ints, Matrix
 from weaklabel.errors import InputError
@@ -63,6 +64,5 @@ def flatten(matrix: Matrix, seen: Ints) -> Matrix:
     """Lay each row's window out step by step: (rows, steps * channels)."""
     if isinstance(matrix, np.ndarray):
         return matrix[seen].reshape(len(seen), seen.shape[1] * matrix.shape[1])
-    from scipy import sparse
 
     return sparse.csr_array(sparse.hstack([matrix[rows] for rows in seen.T], format="csr"))

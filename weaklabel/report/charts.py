@@ -1,7 +1,5 @@
 """The geometry of the report's charts. Templates draw them, so all text is escaped in one place."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field

@@ -1,7 +1,5 @@
 """Sets the forecast beside the labels. A sample of the rows bounds the cost."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping
 
 import numpy as np

@@ -3,9 +3,7 @@
 The report is paid for from the search's budget, so both measures use a few rows and one call.
 """
 
-from __future__ import annotations
-
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -14,10 +12,8 @@ from scipy import sparse
 from weaklabel.arrays import Bools, Floats, Matrix
 from weaklabel.features.categories import Categories
 from weaklabel.report.checks import sample
-
-if TYPE_CHECKING:
-    from weaklabel.predictor import Predictor
-    from weaklabel.training import Training
+lazy from weaklabel.predictor import Predictor
+lazy from weaklabel.training import Training
 
 MOST_COLUMNS, MOST_EFFECTS = 20, 6
 _SWAPS, _BACKGROUND, _POINTS = 2000, 24, 9

@@ -1,7 +1,5 @@
 """The report's charts, each from its table of figures."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping, Sequence
 from typing import Any
 

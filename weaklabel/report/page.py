@@ -1,11 +1,9 @@
 """Gathers the report's figures, and renders them."""
 
-from __future__ import annotations
-
 from functools import cache, cached_property
 from os import PathLike
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import jinja2
 import numpy as np
@@ -17,9 +15,7 @@ from weaklabel.coefficients import coefficient_table, in_units, linear_members
 from weaklabel.errors import InputError
 from weaklabel.report import charts, checks, figures, verdict
 from weaklabel.report.effects import Probe
-
-if TYPE_CHECKING:
-    from weaklabel.predictor import Predictor
+lazy from weaklabel.predictor import Predictor
 
 _MOST_TRIALS, _MOST_COEFFICIENTS = 10, 40
 

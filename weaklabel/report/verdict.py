@@ -1,7 +1,5 @@
 """The plain words at the head of the report."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping
 from typing import Any, NamedTuple
 

@@ -1,7 +1,5 @@
 """Writes a new plugin package from the templates beside this file."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 from importlib.metadata import version
 from importlib.resources import files

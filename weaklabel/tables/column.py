@@ -1,7 +1,5 @@
 """One column, and the ways to read it: as text, numbers, flags, dates or groups."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import cached_property

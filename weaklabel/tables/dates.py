@@ -4,6 +4,7 @@ import re
 from collections.abc import Sequence
 
 import numpy as np
+lazy import pandas as pd
 
 from weaklabel.arrays import Floats
 from weaklabel.tables.numerals import AmbiguousError
@@ -47,7 +48,6 @@ def read_dates(texts: Sequence[str], day_first: bool | None) -> tuple[Floats, bo
     Returns seconds since 1970 in UTC (NaN for what is no date), and whether the day came first.
     `day_first` is used only when the texts themselves leave that open.
     """
-    import pandas as pd
 
     texts = [tidy(text) for text in texts]
     matches = [_DAY_AND_MONTH.fullmatch(text) for text in texts]

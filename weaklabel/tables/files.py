@@ -7,6 +7,7 @@ from pathlib import Path
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
+lazy import pyarrow.parquet as pq
 
 from weaklabel.errors import InputError
 from weaklabel.tables import limits, memory
@@ -54,7 +55,6 @@ def _read(path: Path) -> Table:
 
 
 def _read_parquet(path: Path) -> Table:
-    import pyarrow.parquet as pq
 
     meta, schema = pq.read_metadata(path), pq.read_schema(path)
     limits.check_shape(path.name, meta.num_rows, meta.num_columns)

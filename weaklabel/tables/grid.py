@@ -5,7 +5,7 @@ import re
 import statistics
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
@@ -17,7 +17,7 @@ from weaklabel.tables.column import Column, Origin, trimmed
 from weaklabel.tables.table import Table, header_names
 from weaklabel.tables.words import FLAGS, fold, is_missing, is_no_answer, quote
 
-Row: TypeAlias = Sequence[str]
+type Row = Sequence[str]
 SAMPLE_ROWS = 200
 _BATCH_CELLS = 200_000
 _TOTAL = re.compile(r"(?i)(grand )?totals?:?|sum:?")

@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 import pyarrow as pa
+lazy from scipy import sparse
 
 from weaklabel.errors import InputError
 from weaklabel.tables import memory
@@ -44,8 +45,6 @@ def _wrap(data: Any, origin: Origin) -> Table:
     if hasattr(data, "columns") and hasattr(data, "iloc"):
         return _from_columns(data.columns, [v for _, v in data.items()], len(data), origin)
     if hasattr(data, "tocsr"):
-        from scipy import sparse
-
         return Table(origin, data.shape[0], array=sparse.csr_array(data))
     if isinstance(data, list) and data and all(isinstance(row, Mapping) for row in data):
         keys = dict.fromkeys(key for row in data for key in row)

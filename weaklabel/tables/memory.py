@@ -4,6 +4,7 @@ from typing import Any
 
 import numpy as np
 import pyarrow as pa
+lazy import pandas as pd
 
 from weaklabel.errors import InputError
 from weaklabel.tables.column import Column, Origin, trimmed
@@ -23,7 +24,7 @@ def to_column(name: str, values: Any, origin: Origin) -> Column:
         array = array.cast(array.type.value_type)
     try:
         return Column(name, _storage(array), origin, categorical)
-    except (pa.ArrowNotImplementedError, pa.ArrowInvalid):
+    except pa.ArrowNotImplementedError, pa.ArrowInvalid:
         # Lists and the like are kept as text, so that they matter only if they are used.
         return Column(name, _as_text(array.to_pylist()), origin, categorical)
 
@@ -50,7 +51,7 @@ def _to_arrow(values: Any) -> Any:
     if not isinstance(values, pa.Array | pa.ChunkedArray):
         try:
             values = pa.array(values, from_pandas=True)
-        except (pa.ArrowException, TypeError, OverflowError):
+        except pa.ArrowException, TypeError, OverflowError:
             return _as_text(values)
     if isinstance(values, pa.ChunkedArray):
         values = values.combine_chunks()
@@ -62,7 +63,6 @@ def _to_arrow(values: Any) -> Any:
 
 
 def _as_text(values: Any) -> Any:
-    import pandas as pd
 
     cells = [None if pd.isna(value) is True else str(value) for value in values]
     return trimmed(pa.array(cells, pa.string()))

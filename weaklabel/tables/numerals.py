@@ -3,12 +3,12 @@
 import re
 from collections import Counter
 from collections.abc import Iterable, Sequence
-from typing import Literal, NamedTuple, TypeAlias
+from typing import Literal, NamedTuple
 
 from weaklabel.tables.words import tidy
 
 #: What the rest of a file says of its decimal mark. With "?" even `1.234` is in doubt.
-Hint: TypeAlias = Literal[".", ",", "?", ""]
+type Hint = Literal[".", ",", "?", ""]
 
 CURRENCY = r"(?:(?:US|[ACR]|NZ|HK)?\$|[€£¥₹₩₽]|USD|EUR|GBP|CHF|JPY|CAD|AUD|INR)"
 DIGITS = r"(?:\d{1,3}(?:[ ']\d{3})+(?!\d)(?:[.,]\d+)?|\d+(?:[.,]\d+)*\.?|[.,]\d+)(?:[eE][-+]?\d+)?"

@@ -1,7 +1,5 @@
 """The table that the rest of weaklabel reads from."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterable, Sequence
 from functools import cached_property

@@ -7,6 +7,8 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
+lazy import openpyxl
+
 from weaklabel.errors import InputError
 from weaklabel.tables import grid, limits, numerals
 from weaklabel.tables.column import Column, Origin
@@ -16,7 +18,6 @@ from weaklabel.tables.words import quote
 
 def read_workbook(path: Path) -> Table:
     """Read the first visible sheet that holds a table. Formulas give their saved values."""
-    import openpyxl
 
     with zipfile.ZipFile(path) as archive:
         limits.check_bytes(path.name, sum(i.file_size for i in archive.infolist()), document=True)

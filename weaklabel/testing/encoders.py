@@ -1,7 +1,5 @@
 """The checks of a feature encoder."""
 
-from __future__ import annotations
-
 from collections.abc import Collection, Iterable, Sequence
 from functools import cached_property
 from typing import Any

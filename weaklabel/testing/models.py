@@ -1,7 +1,5 @@
 """The checks of a base model."""
 
-from __future__ import annotations
-
 import time
 from collections.abc import Collection, Iterable, Mapping
 from dataclasses import replace

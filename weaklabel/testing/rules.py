@@ -1,7 +1,5 @@
 """The checks of a selection rule."""
 
-from __future__ import annotations
-
 import json
 from collections.abc import Collection, Iterable
 from dataclasses import replace

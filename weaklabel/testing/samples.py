@@ -1,7 +1,5 @@
 """Small synthetic problems with a known answer, labelled in each installed way."""
 
-from __future__ import annotations
-
 import tempfile
 from collections.abc import Callable, Mapping
 from contextlib import suppress
@@ -24,7 +22,7 @@ from weaklabel.supervision import Supervision
 from weaklabel.testing.suite import require, require_close
 
 #: Makes label keywords from the rows' true values and a random generator.
-Example = Callable[[Floats, np.random.Generator], Mapping[str, Any]]
+type Example = Callable[[Floats, np.random.Generator], Mapping[str, Any]]
 ROWS, COLUMNS = 240, 3
 
 

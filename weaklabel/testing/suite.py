@@ -1,12 +1,10 @@
 """Runs a set of checks on one plugin, and gathers what failed."""
 
-from __future__ import annotations
-
 import tempfile
 from collections.abc import Callable, Collection, Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any, ClassVar, TypeVar
+from typing import Any, ClassVar
 
 import numpy as np
 from scipy import sparse
@@ -15,8 +13,6 @@ from weaklabel.archive import read_archive, write_archive
 from weaklabel.errors import InputError
 from weaklabel.registry import Registry, did_you_mean
 from weaklabel.stateful import Stateful
-
-S = TypeVar("S", bound=Stateful)
 
 
 class ConformanceError(AssertionError):
@@ -96,7 +92,7 @@ def during(activity: str) -> Iterator[None]:
         raise ConformanceError(f"{activity}: {_reason(error)}") from error
 
 
-def reloaded(fitted: S) -> S:
+def reloaded[S: Stateful](fitted: S) -> S:
     """The object after a trip through a model file."""
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder, "state.wlm")

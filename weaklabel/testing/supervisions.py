@@ -1,7 +1,5 @@
 """The checks of a label type."""
 
-from __future__ import annotations
-
 import json
 import pickle
 from collections.abc import Collection, Iterable, Iterator

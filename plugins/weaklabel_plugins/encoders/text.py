@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+lazy from sentence_transformers import SentenceTransformer
 
 from weaklabel.arrays import Matrix
 from weaklabel.errors import InputError
@@ -71,7 +72,6 @@ def _embed(name: str, values: list[str | None]) -> Matrix:
 def _load(name: str) -> Any:
     if not importlib.util.find_spec("sentence_transformers"):
         raise InputError('--text-model needs sentence-transformers: pip install ".[text]"')
-    from sentence_transformers import SentenceTransformer
 
     try:
         return SentenceTransformer(name, trust_remote_code=False)

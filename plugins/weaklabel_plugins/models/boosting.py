@@ -1,7 +1,5 @@
 """The boosting loop that both kinds of tree share."""
 
-from __future__ import annotations
-
 from abc import abstractmethod
 from typing import Any, Protocol
 

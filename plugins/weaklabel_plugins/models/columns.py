@@ -4,8 +4,6 @@ One category with many levels, or one text, makes the whole matrix sparse. Such 
 fullest columns: the numbers, and the commonest levels or words. The other models see them all.
 """
 
-from __future__ import annotations
-
 import numpy as np
 from scipy import sparse
 

@@ -1,7 +1,5 @@
 """The EM loop of Kashima, Yamasaki, Saigo and Inokuchi, for any regressor and any labels."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
@@ -11,7 +9,7 @@ from weaklabel import Context, Floats, LabelTerm, Objective
 
 #: `refit(targets, step)` fits by least squares with weights `label_mass`, and with its penalty
 #: times `step`. It returns the new scores, and that penalty in units of squared error.
-Refit = Callable[[Floats, float], tuple[Floats, float]]
+type Refit = Callable[[Floats, float], tuple[Floats, float]]
 SIGMA_UPDATES = ("likelihood", "paper", "fixed")
 _SMALLEST_SIGMA = 1e-4
 

@@ -1,7 +1,5 @@
 """Ridge regression on the Gaussian basis of Kashima and others, fitted by EM."""
 
-from __future__ import annotations
-
 import copy
 
 import numpy as np

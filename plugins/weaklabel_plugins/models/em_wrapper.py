@@ -1,7 +1,5 @@
 """Any scikit-learn regressor as a model for weak labels, by EM."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from typing import Any, ClassVar
 

@@ -1,7 +1,5 @@
 """Ridge fits whose penalties are learnt from the marginal likelihood."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -9,7 +7,7 @@ from scipy.linalg import lapack
 
 from weaklabel import Context, Objective
 from weaklabel.arrays import Floats, Ints, Matrix
-from weaklabel.newton import Solution, cholesky, newton
+from weaklabel.newton import Solution, cholesky, newton_fit
 
 #: With this many rows, the first fold's penalties serve the others: too few numbers to leak.
 SHARING_ROWS = 1500
@@ -89,7 +87,7 @@ def fit_with_evidence(
     known = len(by_group) == len(prior.pools)
     penalty = prior.penalty(np.asarray(by_group) if known else 1 / prior.variances[prior.pools])
     tuned = not known or objective.size < SHARING_ROWS
-    fit = newton(
+    fit = newton_fit(
         basis,
         replace(objective, sigma=sigma),
         penalty,

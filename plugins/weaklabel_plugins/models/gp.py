@@ -1,12 +1,10 @@
 """A Gaussian process: additive splines, plus a kernel for their interactions."""
 
-from __future__ import annotations
-
 import numpy as np
 
 from weaklabel import Context, LabelTerm, Objective, Range, Shape, Start
 from weaklabel.arrays import Floats, Ints, Matrix
-from weaklabel.newton import newton
+from weaklabel.newton import newton_fit
 from weaklabel_plugins.models.evidence import SHARING_ROWS, Prior
 from weaklabel_plugins.models.kernels import gaussian, kernel_times, nystroem
 from weaklabel_plugins.models.length_scales import learn_scales
@@ -90,7 +88,7 @@ class GaussianProcess(Splines):
         coef = sites.fit(basis, penalty).coef
         if not all(isinstance(term, LabelTerm) for term in objective.terms):
             # A term that EP cannot take, such as a penalty on the scores, needs Newton's steps.
-            coef = newton(
+            coef = newton_fit(
                 basis, objective, penalty, start=coef, tolerance=0.03, deadline=context.deadline
             ).coef
         self.keep(additive, coef)

@@ -1,7 +1,5 @@
 """Kernel ridge regression on any labels."""
 
-from __future__ import annotations
-
 from typing import ClassVar
 
 import numpy as np
@@ -9,7 +7,7 @@ from scipy import sparse
 
 from weaklabel import Context, Floats, InputError, Matrix, Model, Objective, Range, Start
 from weaklabel.model import Space
-from weaklabel.newton import newton
+from weaklabel.newton import newton_fit
 from weaklabel_plugins.models.evidence import Prior, fit_with_evidence
 from weaklabel_plugins.models.kernels import gaussian, kernel_times, nystroem
 from weaklabel_plugins.models.linear import with_intercept
@@ -35,7 +33,7 @@ class KernelRidge(Model):
             fit = fit_with_evidence(basis, objective, Prior.single(len(whitening), 2.0), context)
         else:
             penalty = np.append(1e-3, np.full(len(whitening), max(alpha, 1e-6)))
-            fit = newton(basis, objective, penalty, tolerance=1e-4, deadline=context.deadline)
+            fit = newton_fit(basis, objective, penalty, tolerance=1e-4, deadline=context.deadline)
         self.intercept, self.weights = float(fit.coef[0]), whitening @ fit.coef[1:]
 
     def _place_landmarks(self, X: Matrix, seed: int) -> Matrix:

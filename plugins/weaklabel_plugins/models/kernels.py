@@ -1,7 +1,5 @@
 """Kernels between rows and a few landmarks, in blocks: never an n × n matrix on large data."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 
 import numpy as np
@@ -11,7 +9,7 @@ from scipy.linalg import lapack
 from weaklabel.arrays import Floats, Matrix
 from weaklabel.newton import cholesky
 
-Kernel = Callable[[Floats], Floats]
+type Kernel = Callable[[Floats], Floats]
 _BLOCK_CELLS = 250_000
 
 

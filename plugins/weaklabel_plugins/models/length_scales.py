@@ -1,7 +1,5 @@
 """Learns a kernel's length scales by climbing the marginal likelihood."""
 
-from __future__ import annotations
-
 import numpy as np
 
 from weaklabel import Context

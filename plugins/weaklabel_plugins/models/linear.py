@@ -1,7 +1,5 @@
 """Linear regression on any labels."""
 
-from __future__ import annotations
-
 from dataclasses import replace
 
 import numpy as np
@@ -9,7 +7,7 @@ from scipy import sparse
 
 from weaklabel import Context, Model, Objective, Range, Start
 from weaklabel.arrays import Floats, Matrix
-from weaklabel.newton import DENSE_LIMIT, Solution, newton
+from weaklabel.newton import DENSE_LIMIT, Solution, newton_fit
 from weaklabel_plugins.models.evidence import Prior, fit_with_evidence, inverse
 from weaklabel_plugins.models.kernels import dense
 
@@ -61,9 +59,11 @@ class Linear(Model):
         if rows > 5 * (few := max(_WARMING_ROWS, 100 * columns)):
             # A sample takes the long first steps. Its ridge holds back columns that it barely sees.
             kept, sample = objective.thin(few, np.random.default_rng(0))
-            rough = newton(basis[kept], sample, penalty + 1, learn_sigma=learn_sigma, tolerance=1)
+            rough = newton_fit(
+                basis[kept], sample, penalty + 1, learn_sigma=learn_sigma, tolerance=1
+            )
             start, objective = rough.coef, replace(objective, sigma=rough.sigma)
-        return newton(
+        return newton_fit(
             basis,
             objective,
             penalty,

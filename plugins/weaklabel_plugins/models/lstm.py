@@ -1,20 +1,13 @@
 """An LSTM over each row's window, trained by torch."""
 
-from __future__ import annotations
-
-from typing import TYPE_CHECKING
-
 import numpy as np
 from scipy.special import expit
+lazy import torch
 
 from weaklabel import Floats, Matrix, Range, Shape, Start
 from weaklabel_plugins.models.kernels import dense
 from weaklabel_plugins.models.torch_model import TorchModel, uniform
-
-if TYPE_CHECKING:
-    import torch
-
-    from weaklabel_plugins.models.torch_model import Network
+lazy from weaklabel_plugins.models.torch_model import Network
 
 
 class LSTM(TorchModel):
@@ -36,7 +29,6 @@ class LSTM(TorchModel):
         return weights
 
     def network(self, device: torch.device) -> Network:
-        import torch
 
         channels = self.weights[0].shape[1]
         cell = torch.nn.LSTM(channels, self.params["width"], batch_first=True)

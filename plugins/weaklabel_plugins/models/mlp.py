@@ -1,21 +1,16 @@
 """A multilayer perceptron, trained by torch."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
-from typing import TYPE_CHECKING
 
 import numpy as np
 from scipy import sparse
 from scipy.special import expit
+lazy import torch
+lazy from torch.nn import functional
 
 from weaklabel import Floats, Matrix, Range, Shape, Start
 from weaklabel_plugins.models.torch_model import TorchModel, uniform
-
-if TYPE_CHECKING:
-    import torch
-
-    from weaklabel_plugins.models.torch_model import Network
+lazy from weaklabel_plugins.models.torch_model import Network
 
 #: By their names in `torch.nn.functional`.
 _ACTIVATIONS: dict[str, Callable[[Floats], Floats]] = {
@@ -51,8 +46,6 @@ class MLP(TorchModel):
         return weights
 
     def network(self, device: torch.device) -> Network:
-        import torch
-        from torch.nn import functional
 
         tensors = [torch.tensor(w, device=device, requires_grad=True) for w in self.weights]
         activation = getattr(functional, self.params["activation"])

@@ -1,7 +1,5 @@
 """An ensemble of small networks in NumPy: no torch to import, and little overhead a step."""
 
-from __future__ import annotations
-
 from itertools import chain, count, islice
 from typing import NamedTuple
 

@@ -6,8 +6,6 @@ EP finds the mean and a sound evidence. It needs only each label's own loss, eva
 uncertainty of the fit added to the noise.
 """
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 from functools import cached_property
 

@@ -1,7 +1,5 @@
 """An additive model: a straight line plus a penalised curve for each feature."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import ClassVar

@@ -4,8 +4,6 @@ Such a tree is a small table of a few features' interactions. It cannot chase a 
 corner, which suits labels that each say little, and it grows in a fraction of a millisecond.
 """
 
-from __future__ import annotations
-
 from typing import Any
 
 import numpy as np
@@ -13,6 +11,7 @@ import numpy as np
 from weaklabel import Context, Floats, InputError, Ints, Matrix, Range, Shape, Start
 from weaklabel_plugins.models.boosting import BASES, LARGE, MAX_STEP, SMALL, Boosted
 from weaklabel_plugins.models.columns import choose_columns, chosen, suits_dense_models
+lazy from weaklabel_plugins.models.symmetric_loops import add_up, choose_splits
 
 
 class SymmetricTrees(Boosted):
@@ -63,7 +62,6 @@ class SymmetricTrees(Boosted):
         return np.ascontiguousarray(chosen(features, self.columns), np.float32)
 
     def tree_scores(self, features: Matrix) -> Floats:
-        from weaklabel_plugins.models.symmetric_loops import add_up
 
         X, (columns, cuts, values) = self._chosen(features), self.trees
         # The compiled loop checks no index, and these may come from a damaged file.
@@ -95,7 +93,6 @@ class _Grower:
         self.grown: list[tuple[Ints, Floats, Floats]] = []
 
     def grow(self, gradient: Floats, curvature: Floats) -> None:
-        from weaklabel_plugins.models.symmetric_loops import choose_splits
 
         params, rng, depth = self.params, self.rng, int(self.params["depth"])
         most = max(round(params["colsample"] * len(self.sizes)), 1)
@@ -117,7 +114,6 @@ class _Grower:
         return self.total
 
     def held_scores(self) -> Floats:
-        from weaklabel_plugins.models.symmetric_loops import add_up
 
         self.held_total += add_up(self.held, *_stacked(self.grown[self.counted :]))
         self.counted = len(self.grown)

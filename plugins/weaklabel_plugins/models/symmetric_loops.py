@@ -1,7 +1,5 @@
 """The compiled inner loops of symmetric trees."""
 
-from __future__ import annotations
-
 from typing import Any
 
 import numpy as np

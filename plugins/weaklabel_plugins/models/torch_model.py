@@ -1,23 +1,20 @@
 """What the torch models share. Only training imports torch: predictions are made in NumPy."""
 
-from __future__ import annotations
-
 import numbers
 from abc import abstractmethod
 from collections.abc import Callable
-from typing import TYPE_CHECKING, ClassVar
+from typing import ClassVar
 
 import numpy as np
 from scipy import sparse
+lazy import torch
 
 from weaklabel import Context, Floats, InputError, Matrix, Model, Objective, Range
 from weaklabel.model import Space
+lazy from weaklabel_plugins.models.torch_training import train
 
-if TYPE_CHECKING:
-    import torch
-
-    #: The tensors to train, and a function from a batch of features to its scores.
-    Network = tuple[list[torch.Tensor], Callable[[Matrix], torch.Tensor]]
+#: The tensors to train, and a function from a batch of features to its scores.
+type Network = tuple[list[torch.Tensor], Callable[[Matrix], torch.Tensor]]
 
 _LARGEST_INPUT = 10.0  # in s.d.s, so that one wild value cannot swamp a batch
 _BLOCK = 4096
@@ -52,7 +49,6 @@ class TorchModel(Model):
         """The same network in NumPy."""
 
     def fit(self, X: Matrix, objective: Objective, context: Context) -> None:
-        from weaklabel_plugins.models.torch_training import train
 
         for name in ("width", "depth", "batch", "epochs"):
             value = self.params.get(name)

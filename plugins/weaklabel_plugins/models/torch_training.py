@@ -1,7 +1,5 @@
 """The training loop of the torch models. The loss and its gradient come from the objective."""
 
-from __future__ import annotations
-
 import itertools
 import math
 from collections.abc import Iterator

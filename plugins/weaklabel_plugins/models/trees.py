@@ -1,18 +1,14 @@
 """Boosted trees: XGBoost on our own gradient."""
 
-from __future__ import annotations
-
 from functools import cached_property
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 from scipy import sparse
+lazy import xgboost
 
 from weaklabel import Context, Floats, InputError, Matrix, Range, Start
 from weaklabel_plugins.models.boosting import BASES, LARGE, MAX_STEP, SMALL, Boosted
-
-if TYPE_CHECKING:
-    import xgboost
 
 
 class XGBoost(Boosted):
@@ -46,7 +42,6 @@ class XGBoost(Boosted):
     )
 
     def grower(self, features: Matrix, held: Matrix | None, context: Context) -> _Grower:
-        import xgboost
 
         bins, plain = self.params["bins"], self.base[0] == "constant"
 
@@ -83,7 +78,6 @@ class XGBoost(Boosted):
 
     @cached_property
     def _booster(self) -> xgboost.Booster:
-        import xgboost
 
         return xgboost.Booster(model_file=bytearray(self.trees))
 

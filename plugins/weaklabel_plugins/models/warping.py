@@ -1,7 +1,5 @@
 """Feature coordinates for smooth models, in which skew and outliers do no harm."""
 
-from __future__ import annotations
-
 import numpy as np
 
 from weaklabel.arrays import Floats
@@ -33,7 +31,7 @@ def soften(X: Floats) -> Floats:
 
 
 #: For each skewed column: its position, then `straighten`'s start, reach, centre and spread.
-Bends = list[tuple[int, float, float, float, float]]
+type Bends = list[tuple[int, float, float, float, float]]
 
 
 def find_bends(X: Floats) -> Bends:

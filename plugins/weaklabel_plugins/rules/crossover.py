@@ -1,7 +1,5 @@
 """The crossover rule of Nambu, Kohjima and Yamamoto: sweep λ, and stop where two curves cross."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any

@@ -1,13 +1,11 @@
 """Blend trials, with weights fitted to their out-of-fold scores."""
 
-from __future__ import annotations
-
 from collections import Counter
 
 import numpy as np
 
 from weaklabel import Candidates, Rule, Selection
-from weaklabel.newton import newton
+from weaklabel.newton import newton_fit
 
 _FIRST, _BEST, _SHORTLIST = 4, 2, 24
 #: A ridge penalty on the weights. Members are alike, so it pulls them towards a broad blend.
@@ -34,7 +32,9 @@ class Ensemble(Rule):
         while len(kept) > 1:
             penalty = np.append(1e-3, _RIDGE * merit[kept].sum() / merit[kept])
             columns = basis[:, np.append(0, kept + 1)]
-            fit = newton(columns, objective, penalty, start=start, learn_sigma=True, tolerance=0.02)
+            fit = newton_fit(
+                columns, objective, penalty, start=start, learn_sigma=True, tolerance=0.02
+            )
             weights = fit.coef[1:]
             small = weights < _SMALLEST_SHARE * weights.clip(0).sum()
             if weights.max() <= 0:

@@ -1,7 +1,5 @@
 """Labels that confine a row's value: exact, censored on either side, or in a bracket."""
 
-from __future__ import annotations
-
 from functools import partial
 from typing import Any
 

@@ -1,7 +1,5 @@
 """The quantile regulariser Ω of Nambu, Kohjima and Yamamoto, as a term of the objective."""
 
-from __future__ import annotations
-
 import copy
 from collections.abc import Sequence
 from dataclasses import replace

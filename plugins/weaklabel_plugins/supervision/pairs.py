@@ -1,12 +1,11 @@
 """Judgements of which of two rows has the larger target."""
 
-from __future__ import annotations
-
 from functools import partial
 from typing import Any
 
 import numpy as np
 from scipy import sparse
+lazy from scipy.sparse.csgraph import connected_components
 
 from weaklabel import Forecast, LabelTerm, Link, Supervision, interval_loss
 from weaklabel.arrays import Bools, Floats
@@ -58,7 +57,6 @@ class Pairs(Supervision):
         return LabelTerm(self.design, loss, weights=self.weights, judges=self.judges)
 
     def describe(self) -> dict[str, Any]:
-        from scipy.sparse.csgraph import connected_components
 
         entries = np.ones(len(self.winner), bool), (self.winner, self.loser)
         graph = sparse.coo_array(entries, shape=(self.size, self.size))

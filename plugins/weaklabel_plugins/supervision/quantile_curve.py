@@ -1,7 +1,5 @@
 """The transform y = Q(G(z)) that makes the latent marginal G pass through known quantiles."""
 
-from __future__ import annotations
-
 import numpy as np
 
 from weaklabel import Curve, Floats, Forecast, Scale

@@ -76,7 +76,7 @@ def _level(given: Any) -> float:
 def _number(given: Any, what: str) -> float:
     try:
         number = float(given)
-    except (TypeError, ValueError):
+    except TypeError, ValueError:
         number = math.nan
     if not math.isfinite(number):
         raise InputError(f"The quantile {what} {quote(given)} is not a finite number. {_EXAMPLE}.")

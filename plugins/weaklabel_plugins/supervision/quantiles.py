@@ -1,7 +1,5 @@
 """Known quantiles of the target. They give units to scores that have only an order."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping
 from typing import Any
 
