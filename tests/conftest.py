@@ -9,6 +9,11 @@ from hypothesis import HealthCheck, settings
 
 import weaklabel
 
+pytest_plugins = [
+    f"fixtures.{name}"
+    for name in ("comparisons", "files", "packages", "searches", "simulated", "world")
+]
+
 # The same examples on every run, and no verdict that depends on the machine's speed.
 settings.register_profile(
     "seeded",

@@ -3,24 +3,32 @@
 Names load when they are first used, so importing the package is instant.
 """
 
-lazy from weaklabel.arrays import Bools, Floats, Ints, Matrix, State
-lazy from weaklabel.errors import InputError, SearchError, WeakLabelError
-lazy from weaklabel.estimator import WeakRegressor
-lazy from weaklabel.features import Encoder
-lazy from weaklabel.forecast import Forecast
-lazy from weaklabel.hookspecs import hookimpl
-lazy from weaklabel.inspection import inspect
-lazy from weaklabel.likelihood import interval_loss
-lazy from weaklabel.link import Link
-lazy from weaklabel.model import Constant, Context, Model, Range, Shape, Start
-lazy from weaklabel.model_file import load
-lazy from weaklabel.newton import Solution, fit_line, newton_fit
-lazy from weaklabel.noise import NOISES
-lazy from weaklabel.objective import Objective
-lazy from weaklabel.pair_labels import PairLabels
-lazy from weaklabel.predictor import Predictor
-lazy from weaklabel.problem import Problem
-lazy from weaklabel.records import (
+lazy from weaklabel.api.autotune import autotune
+lazy from weaklabel.api.estimator import WeakRegressor
+lazy from weaklabel.api.inspection import inspect
+lazy from weaklabel.api.pair_labels import PairLabels
+lazy from weaklabel.api.predictor import Predictor, load
+lazy from weaklabel.api.train import train
+lazy from weaklabel.base.errors import InputError, SearchError, WeakLabelError
+lazy from weaklabel.base.types import Bools, Floats, Ints, Matrix, State
+lazy from weaklabel.contracts.encoder import Encoder
+lazy from weaklabel.contracts.model import Constant, Context, Model, Range, Shape, Start
+lazy from weaklabel.contracts.problem import Problem
+lazy from weaklabel.contracts.rule import Candidates, Proposal, Rule, Selection
+lazy from weaklabel.contracts.scale import Scale
+lazy from weaklabel.contracts.supervision import Supervision
+lazy from weaklabel.contracts.trial import Result
+lazy from weaklabel.distributions.forecast import Forecast
+lazy from weaklabel.distributions.link import Link
+lazy from weaklabel.distributions.noise import NOISES
+lazy from weaklabel.distributions.transforms import Curve, Power
+lazy from weaklabel.fitted.suggestion import suggest
+lazy from weaklabel.losses.interval import interval_loss
+lazy from weaklabel.losses.newton import Solution, fit_line, newton_fit
+lazy from weaklabel.losses.objective import Objective
+lazy from weaklabel.losses.terms import Evaluation, LabelTerm, Term
+lazy from weaklabel.registry.hookspecs import hookimpl
+lazy from weaklabel.registry.records import (
     API_VERSION,
     EncoderRecord,
     Keyword,
@@ -30,17 +38,8 @@ lazy from weaklabel.records import (
     SupervisionRecord,
 )
 lazy from weaklabel.report import Report
-lazy from weaklabel.rule import Candidates, Proposal, Rule, Selection
-lazy from weaklabel.scale import Scale
-lazy from weaklabel.search import Search
-lazy from weaklabel.single_fit import train
-lazy from weaklabel.suggestion import suggest
-lazy from weaklabel.supervision import Supervision
+lazy from weaklabel.search.driver import Search
 lazy from weaklabel.tables import Column, Table, as_table
-lazy from weaklabel.terms import Evaluation, LabelTerm, Term
-lazy from weaklabel.trainer import Result
-lazy from weaklabel.transforms import Curve, Power
-lazy from weaklabel.tuning import autotune
 
 __all__ = [
     "API_VERSION",

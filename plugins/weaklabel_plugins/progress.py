@@ -7,9 +7,8 @@ from weakref import WeakKeyDictionary
 lazy from rich.console import Console
 lazy from rich.progress import BarColumn, Progress, TextColumn, TimeElapsedColumn
 
-from weaklabel.hookspecs import hookimpl
-lazy from weaklabel.search import Search
-lazy from weaklabel.trainer import Result
+from weaklabel import hookimpl
+lazy from weaklabel import Result, Search
 
 _bars: WeakKeyDictionary[Search, Progress] = WeakKeyDictionary()
 

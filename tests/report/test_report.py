@@ -9,9 +9,9 @@ from hypothesis import strategies as st
 from scipy import sparse
 
 import weaklabel as wl
+from weaklabel.base.text import number
 from weaklabel.report import checks, verdict
 from weaklabel.report.charts import Axis
-from weaklabel.wording import number
 
 KINDS = ["exact", "brackets", "censored", "pairs", "mixed", "crossover"]
 

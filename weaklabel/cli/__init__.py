@@ -6,14 +6,14 @@ from collections.abc import Sequence
 
 import click
 
+from weaklabel.base.errors import InputError, WeakLabelError
 from weaklabel.cli.base import Invocation, plugin_files
-from weaklabel.cli.explain import inspect, suggest
 from weaklabel.cli.fit import fit
+from weaklabel.cli.inspection import inspect, suggest
 from weaklabel.cli.new_plugin import new_plugin
 from weaklabel.cli.plugins import plugins
 from weaklabel.cli.use import evaluate, predict
-from weaklabel.errors import InputError, WeakLabelError
-from weaklabel.registry import Registry
+from weaklabel.registry.manager import Registry
 
 
 @click.group(commands=[fit, predict, evaluate, inspect, suggest, plugins, new_plugin])

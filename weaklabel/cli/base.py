@@ -7,8 +7,8 @@ from typing import Any
 
 import click
 
-from weaklabel.records import Keyword
-from weaklabel.registry import Registry
+from weaklabel.registry.manager import Registry
+from weaklabel.registry.records import Keyword
 
 _METAVARS = {"column": "COL", "columns": "A,B", "table": "FILE", "value": "VALUE"}
 

@@ -9,11 +9,11 @@ from typing import Any
 
 import click
 
+from weaklabel.base.errors import InputError
 from weaklabel.cli.base import Invocation, PluggedCommand, column_options, note
-from weaklabel.errors import InputError
-lazy from weaklabel.predictor import Predictor
-lazy from weaklabel.tuning import tune
-lazy from weaklabel.worker_process import ONE_THREAD, Worker, default_jobs, pool
+lazy from weaklabel.api.autotune import tune
+lazy from weaklabel.api.predictor import Predictor
+lazy from weaklabel.execution.process import ONE_THREAD, Worker, default_jobs, pool
 
 
 @click.command(cls=PluggedCommand, kinds=("supervision", "encoder"))

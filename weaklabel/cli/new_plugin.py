@@ -6,7 +6,7 @@ from pathlib import Path
 import click
 
 from weaklabel.cli.base import Invocation
-lazy from weaklabel.scaffold import Scaffold
+lazy from weaklabel.cli.scaffold import Scaffold
 
 
 @click.command("new-plugin")

@@ -5,7 +5,7 @@ import json
 import click
 
 from weaklabel.cli.base import Invocation, PluggedCommand
-from weaklabel.records import PluginError, Record
+from weaklabel.registry.records import PluginError, Record
 
 
 @click.command(cls=PluggedCommand)

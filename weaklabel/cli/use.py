@@ -7,10 +7,10 @@ from typing import Any
 
 import click
 
+from weaklabel.base.errors import InputError
 from weaklabel.cli.base import Invocation, PluggedCommand, note
-from weaklabel.errors import InputError
-lazy from weaklabel.evaluation import score_table
-lazy from weaklabel.model_file import MODEL_FILE, read_model
+lazy from weaklabel.fitted.evaluation import score_table
+lazy from weaklabel.fitted.file import MODEL_FILE, read_model
 lazy from weaklabel.tables import as_table, write_csv
 
 

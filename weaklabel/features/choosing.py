@@ -3,10 +3,10 @@
 from collections.abc import Iterable, Sequence
 from typing import Any, NamedTuple
 
-from weaklabel.errors import InputError
-from weaklabel.records import EncoderRecord
+from weaklabel.base.errors import InputError
+from weaklabel.registry.records import EncoderRecord
 from weaklabel.tables import Table
-from weaklabel.tables.words import listing, quote
+from weaklabel.tables.cells.words import listing, quote
 
 
 class Request(NamedTuple):

@@ -8,16 +8,16 @@ from typing import Any
 import numpy as np
 lazy from scipy import sparse
 
-from weaklabel.arrays import Floats, Ints, Matrix, State
-from weaklabel.errors import InputError
+from weaklabel.base.errors import InputError
+from weaklabel.base.types import Floats, Ints, Matrix, State
 from weaklabel.features import choosing, windows
-from weaklabel.features.calendar import Dates
-from weaklabel.features.categories import Categories
 from weaklabel.features.fitting import Fitting
-from weaklabel.features.numeric import Numbers, SparseNumbers
-from weaklabel.features.part import Output, Part
-from weaklabel.features.plugged import Plugged
-from weaklabel.records import EncoderRecord
+from weaklabel.features.parts.base import Output, Part
+from weaklabel.features.parts.calendar import Dates
+from weaklabel.features.parts.categories import Categories
+from weaklabel.features.parts.numeric import Numbers, SparseNumbers
+from weaklabel.features.parts.plugged import Plugged
+from weaklabel.registry.records import EncoderRecord
 from weaklabel.tables import Table
 
 #: Past this many cells, the matrix is float32.

@@ -6,14 +6,15 @@ from typing import Any
 
 import numpy as np
 
-from weaklabel.arrays import Floats, Matrix
-from weaklabel.features import kinds, numeric
+from weaklabel.base.types import Floats, Matrix
+from weaklabel.features import kinds
 from weaklabel.features.choosing import Request
 from weaklabel.features.kinds import LEFT_OUT, Reading
-from weaklabel.features.part import Part
-from weaklabel.features.plugged import Plugged
+from weaklabel.features.parts import numeric
+from weaklabel.features.parts.base import Part
+from weaklabel.features.parts.plugged import Plugged
 from weaklabel.tables import Table
-from weaklabel.tables.words import listing
+from weaklabel.tables.cells.words import listing
 
 
 class Fitting:

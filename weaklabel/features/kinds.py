@@ -6,11 +6,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from weaklabel.arrays import Bools, Floats
-from weaklabel.features.calendar import Dates
-from weaklabel.features.categories import Categories, count_levels
-from weaklabel.features.part import Part
-from weaklabel.tables import Column, numerals, words
+from weaklabel.base.types import Bools, Floats
+from weaklabel.features.parts.base import Part
+from weaklabel.features.parts.calendar import Dates
+from weaklabel.features.parts.categories import Categories, count_levels
+from weaklabel.tables import Column
+from weaklabel.tables.cells import numerals, words
 
 LEFT_OUT = "left out"
 CONSTANT = "it never varies"

@@ -5,10 +5,10 @@ from typing import Any
 import numpy as np
 lazy from scipy import sparse
 
-from weaklabel.arrays import Ints, Matrix
-from weaklabel.errors import InputError
+from weaklabel.base.errors import InputError
+from weaklabel.base.types import Ints, Matrix
 from weaklabel.tables import Column
-from weaklabel.tables.limits import MAX_CELLS
+from weaklabel.tables.files.limits import MAX_CELLS
 
 
 def check_window(window: Any, order: Any, group: Any) -> int:

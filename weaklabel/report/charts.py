@@ -7,8 +7,8 @@ from typing import Any, Literal, NamedTuple
 
 import numpy as np
 
-from weaklabel.arrays import Floats
-from weaklabel.wording import number
+from weaklabel.base.text import number
+from weaklabel.base.types import Floats
 
 WIDTH, HEIGHT = 380, 255
 LEFT, RIGHT, TOP, BOTTOM = 48, WIDTH - 16, 28, HEIGHT - 42

@@ -6,12 +6,12 @@ import numpy as np
 import pandas as pd
 from scipy.special import ndtr
 
-from weaklabel.arrays import Bools, Floats, Ints
-from weaklabel.evaluation import measures
-from weaklabel.forecast import Forecast
-from weaklabel.noise import NOISES
-from weaklabel.terms import LabelTerm
-from weaklabel.training import Training
+from weaklabel.base.types import Bools, Floats, Ints
+from weaklabel.distributions.forecast import Forecast
+from weaklabel.distributions.noise import NOISES
+from weaklabel.fitted.evaluation import measures
+from weaklabel.fitted.rows import Training
+from weaklabel.losses.terms import LabelTerm
 
 SAMPLE = 4000
 LEAST_LABELS = 20

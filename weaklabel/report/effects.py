@@ -9,11 +9,11 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from weaklabel.arrays import Bools, Floats, Matrix
-from weaklabel.features.categories import Categories
+from weaklabel.base.types import Bools, Floats, Matrix
+from weaklabel.features.parts.categories import Categories
 from weaklabel.report.checks import sample
-lazy from weaklabel.predictor import Predictor
-lazy from weaklabel.training import Training
+lazy from weaklabel.api.predictor import Predictor
+lazy from weaklabel.fitted.rows import Training
 
 MOST_COLUMNS, MOST_EFFECTS = 20, 6
 _SWAPS, _BACKGROUND, _POINTS = 2000, 24, 9

@@ -6,9 +6,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from weaklabel.base.text import number
 from weaklabel.report.charts import Axis, Bars, Chart, percent
 from weaklabel.report.checks import spans_decades
-from weaklabel.wording import number
 
 _MOST_DOTS = 1000
 

@@ -9,13 +9,13 @@ import jinja2
 import numpy as np
 import pandas as pd
 
-from weaklabel import wording
-from weaklabel.archive import replacing
-from weaklabel.coefficients import coefficient_table, in_units, linear_members
-from weaklabel.errors import InputError
+from weaklabel.base import text as wording
+from weaklabel.base.archive import replacing
+from weaklabel.base.errors import InputError
+from weaklabel.fitted.coefficients import coefficient_table, in_units, linear_members
 from weaklabel.report import charts, checks, figures, verdict
 from weaklabel.report.effects import Probe
-lazy from weaklabel.predictor import Predictor
+lazy from weaklabel.api.predictor import Predictor
 
 _MOST_TRIALS, _MOST_COEFFICIENTS = 10, 40
 

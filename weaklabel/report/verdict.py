@@ -5,8 +5,8 @@ from typing import Any, NamedTuple
 
 import pandas as pd
 
+from weaklabel.base.text import islands, islands_sentence, known_quantiles, number, title
 from weaklabel.report.charts import percent
-from weaklabel.wording import islands, islands_sentence, known_quantiles, number, title
 
 #: For the built-in measures: what each means, and whether it is a share.
 _MEASURES = {

@@ -9,9 +9,9 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from weaklabel.arrays import Bools, Floats, Ints
-from weaklabel.errors import InputError
-from weaklabel.tables import dates, numerals, words
+from weaklabel.base.errors import InputError
+from weaklabel.base.types import Bools, Floats, Ints
+from weaklabel.tables.cells import dates, numerals, words
 
 _COMMON_BLANKS = ["NA", "N/A", "n/a", "#N/A", "NULL", "null", "None", "-", ".", "?"]
 

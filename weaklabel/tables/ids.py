@@ -5,9 +5,9 @@ import re
 import numpy as np
 import pyarrow.compute as pc
 
-from weaklabel.arrays import Ints
+from weaklabel.base.types import Ints
+from weaklabel.tables.cells.words import did_you_mean, fold, quote
 from weaklabel.tables.column import Column
-from weaklabel.tables.words import did_you_mean, fold, quote
 
 _WHOLE = re.compile(r"(-?)0*(\d+?)(?:[.,]0*)?")
 

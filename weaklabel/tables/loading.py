@@ -10,10 +10,10 @@ import numpy as np
 import pyarrow as pa
 lazy from scipy import sparse
 
-from weaklabel.errors import InputError
+from weaklabel.base.errors import InputError
 from weaklabel.tables import memory
 from weaklabel.tables.column import Origin
-from weaklabel.tables.files import read_file
+from weaklabel.tables.files.formats import read_file
 from weaklabel.tables.table import Table, header_names
 
 

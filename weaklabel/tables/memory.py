@@ -6,9 +6,9 @@ import numpy as np
 import pyarrow as pa
 lazy import pandas as pd
 
-from weaklabel.errors import InputError
+from weaklabel.base.errors import InputError
+from weaklabel.tables.cells.words import quote
 from weaklabel.tables.column import Column, Origin, trimmed
-from weaklabel.tables.words import quote
 
 
 def to_column(name: str, values: Any, origin: Origin) -> Column:

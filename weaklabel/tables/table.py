@@ -7,11 +7,11 @@ from typing import Any
 
 import numpy as np
 
-from weaklabel.arrays import Floats, Ints
-from weaklabel.errors import InputError
+from weaklabel.base.errors import InputError
+from weaklabel.base.types import Floats, Ints
 from weaklabel.tables import ids, memory
+from weaklabel.tables.cells.words import did_you_mean, fold, listing, quote
 from weaklabel.tables.column import Column, Origin
-from weaklabel.tables.words import did_you_mean, fold, listing, quote
 
 
 class Table:

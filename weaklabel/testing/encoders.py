@@ -6,8 +6,8 @@ from typing import Any
 
 import numpy as np
 
-from weaklabel.features import Encoder
-from weaklabel.single_fit import train
+from weaklabel.api.train import train
+from weaklabel.contracts.encoder import Encoder
 from weaklabel.testing.suite import Suite, dense, reloaded, require, require_close, require_rowwise
 
 

@@ -8,14 +8,14 @@ from typing import Any
 
 from scipy import sparse
 
-from weaklabel.arrays import Matrix
-from weaklabel.model import Context, Model
-from weaklabel.objective import Objective
-from weaklabel.terms import LabelTerm
+from weaklabel.api.autotune import autotune
+from weaklabel.base.types import Matrix
+from weaklabel.contracts.model import Context, Model
+from weaklabel.execution.job import checked_scores
+from weaklabel.losses.objective import Objective
+from weaklabel.losses.terms import LabelTerm
 from weaklabel.testing.samples import Sample, examples
 from weaklabel.testing.suite import Suite, during, reloaded, require, require_close, require_rowwise
-from weaklabel.trainer import checked_scores
-from weaklabel.tuning import autotune
 
 #: What a fit may spend after its deadline, if that is over half of a whole fit.
 _LATE_EVALUATIONS, _LATE_SECONDS = 60, 3.0

@@ -8,11 +8,11 @@ from typing import Any
 
 import numpy as np
 
-from weaklabel.records import RuleRecord
-from weaklabel.rule import Candidates, Selection
+from weaklabel.api.autotune import autotune
+from weaklabel.contracts.rule import Candidates, Selection
+from weaklabel.registry.records import RuleRecord
 from weaklabel.testing.samples import Example, Sample, examples
 from weaklabel.testing.suite import Suite, during, require
-from weaklabel.tuning import autotune
 
 
 def check_rule(

@@ -9,16 +9,15 @@ from typing import Any
 
 import numpy as np
 
-from weaklabel.arrays import Floats
-from weaklabel.dataset import read_dataset
-from weaklabel.model import Shape
-from weaklabel.model_file import load
-from weaklabel.predictor import Predictor
-from weaklabel.problem import Problem
-from weaklabel.records import PluginError, Record
-from weaklabel.registry import Registry
-from weaklabel.single_fit import train
-from weaklabel.supervision import Supervision
+from weaklabel.api.predictor import Predictor, load
+from weaklabel.api.train import train
+from weaklabel.base.types import Floats
+from weaklabel.contracts.model import Shape
+from weaklabel.contracts.problem import Problem
+from weaklabel.contracts.supervision import Supervision
+from weaklabel.dataset.reading import read_dataset
+from weaklabel.registry.manager import Registry
+from weaklabel.registry.records import PluginError, Record
 from weaklabel.testing.suite import require, require_close
 
 #: Makes label keywords from the rows' true values and a random generator.

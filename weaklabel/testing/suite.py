@@ -9,10 +9,10 @@ from typing import Any, ClassVar
 import numpy as np
 from scipy import sparse
 
-from weaklabel.archive import read_archive, write_archive
-from weaklabel.errors import InputError
-from weaklabel.registry import Registry, did_you_mean
-from weaklabel.stateful import Stateful
+from weaklabel.base.archive import read_archive, write_archive
+from weaklabel.base.errors import InputError
+from weaklabel.base.stateful import Stateful
+from weaklabel.registry.manager import Registry, did_you_mean
 
 
 class ConformanceError(AssertionError):

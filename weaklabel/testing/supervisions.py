@@ -9,16 +9,16 @@ from typing import Any
 import cloudpickle
 import numpy as np
 
-from weaklabel.arrays import Floats
-from weaklabel.dataset import read_dataset
-from weaklabel.errors import InputError
-from weaklabel.link import Link
-from weaklabel.noise import NOISES
-from weaklabel.objective import Objective
-from weaklabel.terms import Term
+from weaklabel.api.autotune import autotune
+from weaklabel.base.errors import InputError
+from weaklabel.base.types import Floats
+from weaklabel.dataset.reading import read_dataset
+from weaklabel.distributions.link import Link
+from weaklabel.distributions.noise import NOISES
+from weaklabel.losses.objective import Objective
+from weaklabel.losses.terms import Term
 from weaklabel.testing.samples import ROWS, Example, Sample, example_of
 from weaklabel.testing.suite import Suite, during, require, require_close
-from weaklabel.tuning import autotune
 
 _SIGMA, _STEP = 0.7, 1e-5
 

@@ -2,8 +2,7 @@
 
 from collections.abc import Iterator
 
-from weaklabel.hookspecs import hookimpl
-from weaklabel.records import EncoderRecord, Keyword
+from weaklabel import EncoderRecord, Keyword, hookimpl
 
 
 @hookimpl

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
-from weaklabel.arrays import Matrix
+from weaklabel import Matrix
 
 
 def commonest(bags: Iterable[Mapping[Any, int]], least: int, most: int) -> dict[Any, int]:

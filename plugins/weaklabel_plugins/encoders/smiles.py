@@ -6,8 +6,7 @@ import numpy as np
 from rdkit import Chem, rdBase
 from rdkit.Chem import rdFingerprintGenerator
 
-from weaklabel.arrays import Matrix
-from weaklabel.features import Encoder
+from weaklabel import Encoder, Matrix
 from weaklabel_plugins.encoders.counts import commonest, count_matrix
 
 RADIUS = 2

@@ -11,10 +11,8 @@ from typing import Any
 import numpy as np
 lazy from sentence_transformers import SentenceTransformer
 
-from weaklabel.arrays import Matrix
-from weaklabel.errors import InputError
-from weaklabel.features import Encoder
-from weaklabel.tables.words import fold
+from weaklabel import Encoder, InputError, Matrix
+from weaklabel.tables.cells.words import fold
 from weaklabel_plugins.encoders.counts import commonest, count_matrix
 
 MAX_TERMS = 20_000

@@ -2,27 +2,34 @@
 
 from collections.abc import Iterator
 
-from weaklabel.hookspecs import hookimpl
-from weaklabel.records import ModelRecord
+from weaklabel import ModelRecord, hookimpl
 
 
 @hookimpl
 def weaklabel_models() -> Iterator[ModelRecord]:
-    yield ModelRecord("linear", f"{__name__}.linear:Linear", "ridge regression, by Newton's method")
-    yield ModelRecord("splines", f"{__name__}.splines:Splines", "a smooth curve for each feature")
     yield ModelRecord(
-        "kernel_ridge", f"{__name__}.kernel_ridge:KernelRidge", "ridge on a Gaussian kernel"
+        "linear", f"{__name__}.smooth.linear:Linear", "ridge regression, by Newton's method"
     )
     yield ModelRecord(
-        "gp", f"{__name__}.gp:GaussianProcess", "splines plus a kernel with learnt length scales"
+        "splines", f"{__name__}.smooth.splines:Splines", "a smooth curve for each feature"
     )
     yield ModelRecord(
-        "xgboost", f"{__name__}.trees:XGBoost", "boosted trees", requires=("xgboost",)
+        "kernel_ridge", f"{__name__}.smooth.kernel_ridge:KernelRidge", "ridge on a Gaussian kernel"
     )
     yield ModelRecord(
-        "symmetric", f"{__name__}.symmetric:SymmetricTrees", "boosted symmetric trees"
+        "gp",
+        f"{__name__}.smooth.gp:GaussianProcess",
+        "splines plus a kernel with learnt length scales",
     )
-    yield ModelRecord("networks", f"{__name__}.networks:Networks", "an ensemble of small networks")
+    yield ModelRecord(
+        "xgboost", f"{__name__}.trees.xgb:XGBoost", "boosted trees", requires=("xgboost",)
+    )
+    yield ModelRecord(
+        "symmetric", f"{__name__}.trees.symmetric:SymmetricTrees", "boosted symmetric trees"
+    )
+    yield ModelRecord(
+        "networks", f"{__name__}.neural.networks:Networks", "an ensemble of small networks"
+    )
     yield ModelRecord(
         "em", f"{__name__}.em_ridge:KernelEM", "ridge on a Gaussian basis, by EM", default=False
     )

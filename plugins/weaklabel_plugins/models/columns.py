@@ -8,7 +8,7 @@ import numpy as np
 from scipy import sparse
 
 from weaklabel import Floats, Ints, Matrix, Shape
-from weaklabel_plugins.models.kernels import dense
+from weaklabel_plugins.models.smooth.kernels import dense
 
 _MAX_COLUMNS, _SPARSE_COLUMNS, _LEAST_ROWS = 500, 250, 3
 

@@ -6,8 +6,8 @@ import numpy as np
 
 from weaklabel import Context, Floats, Matrix, Objective, Range, Start
 from weaklabel_plugins.models.em import SIGMA_UPDATES, converge, iterate, label_mass
-from weaklabel_plugins.models.kernel_ridge import KernelRidge
-from weaklabel_plugins.models.kernels import gaussian, squared_distances
+from weaklabel_plugins.models.smooth.kernel_ridge import KernelRidge
+from weaklabel_plugins.models.smooth.kernels import gaussian, squared_distances
 
 
 class RidgeStep:

@@ -5,9 +5,9 @@ from scipy.special import expit
 lazy import torch
 
 from weaklabel import Floats, Matrix, Range, Shape, Start
-from weaklabel_plugins.models.kernels import dense
-from weaklabel_plugins.models.torch_model import TorchModel, uniform
-lazy from weaklabel_plugins.models.torch_model import Network
+from weaklabel_plugins.models.neural.torch_model import TorchModel, uniform
+from weaklabel_plugins.models.smooth.kernels import dense
+lazy from weaklabel_plugins.models.neural.torch_model import Network
 
 
 class LSTM(TorchModel):

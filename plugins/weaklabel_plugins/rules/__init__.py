@@ -2,8 +2,7 @@
 
 from collections.abc import Iterator
 
-from weaklabel.hookspecs import hookimpl
-from weaklabel.records import RuleRecord
+from weaklabel import RuleRecord, hookimpl
 
 
 @hookimpl

@@ -16,8 +16,8 @@ from weaklabel import (
     Proposal,
     Rule,
     Selection,
+    fit_line,
 )
-from weaklabel.newton import fit_line
 
 #: Coarse to fine, so that a sweep cut short still spans the range.
 LAMBDAS = (1.0, 1e-3, 1e3, 0.1, 10.0, 0.01, 100.0)

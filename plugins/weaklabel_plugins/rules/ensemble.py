@@ -4,8 +4,7 @@ from collections import Counter
 
 import numpy as np
 
-from weaklabel import Candidates, Rule, Selection
-from weaklabel.newton import newton_fit
+from weaklabel import Candidates, Rule, Selection, newton_fit
 
 _FIRST, _BEST, _SHORTLIST = 4, 2, 24
 #: A ridge penalty on the weights. Members are alike, so it pulls them towards a broad blend.

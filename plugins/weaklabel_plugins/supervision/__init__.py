@@ -2,15 +2,14 @@
 
 from collections.abc import Iterator
 
-from weaklabel.hookspecs import hookimpl
-from weaklabel.records import Keyword, SupervisionRecord
+from weaklabel import Keyword, SupervisionRecord, hookimpl
 
 
 @hookimpl
 def weaklabel_supervisions() -> Iterator[SupervisionRecord]:
     yield SupervisionRecord(
         "intervals",
-        f"{__name__}.intervals:Intervals",
+        f"{__name__}.intervals.labels:Intervals",
         "exact, censored and bracketed values",
         (
             Keyword("lower", "The target is at least this. Blank is an open side."),
@@ -23,13 +22,13 @@ def weaklabel_supervisions() -> Iterator[SupervisionRecord]:
     )
     yield SupervisionRecord(
         "pairs",
-        f"{__name__}.pairs:Pairs",
+        f"{__name__}.pairs.labels:Pairs",
         "judgements of which of two rows has the larger target",
         (Keyword("pairs", "Comparisons: winner,loser or left,right,result.", "table"),),
     )
     yield SupervisionRecord(
         "quantiles",
-        f"{__name__}.quantiles:Quantiles",
+        f"{__name__}.quantiles.labels:Quantiles",
         "known quantiles of the target",
         (Keyword("quantiles", "Known quantiles: 0.25=31,0.5=44,0.75=70.", "value", "P=Q,..."),),
     )

@@ -8,8 +8,7 @@ from typing import Self
 import numpy as np
 from scipy.special import ndtri
 
-from weaklabel import Evaluation, Floats, Ints, LabelTerm, Objective, Term
-from weaklabel.transforms import Power
+from weaklabel import Evaluation, Floats, Ints, LabelTerm, Objective, Power, Term
 
 #: The δ of the bounding curvature 1 / max(distance, δ), for scores with a spread of about 1.
 _DELTA = 0.05

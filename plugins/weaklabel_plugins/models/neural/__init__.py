@@ -1,0 +1,1 @@
+"""Networks in NumPy, and the training of those in torch."""

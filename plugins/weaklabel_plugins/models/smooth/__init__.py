@@ -1,0 +1,1 @@
+"""Linear, additive and kernel models."""

@@ -1,0 +1,166 @@
+"""A Gaussian process: additive splines, plus a kernel for their interactions."""
+
+import numpy as np
+
+from weaklabel import (
+    Context,
+    Floats,
+    Ints,
+    LabelTerm,
+    Matrix,
+    Objective,
+    Range,
+    Shape,
+    Start,
+    newton_fit,
+)
+from weaklabel_plugins.models.smooth.evidence import SHARING_ROWS, Prior
+from weaklabel_plugins.models.smooth.kernels import gaussian, kernel_times, nystroem
+from weaklabel_plugins.models.smooth.length_scales import learn_scales
+from weaklabel_plugins.models.smooth.propagation import Sites
+from weaklabel_plugins.models.smooth.splines import AdditiveBasis, Splines
+
+_TUNING_ROWS, _TUNING_LANDMARKS = 5000, 250
+
+
+class GaussianProcess(Splines):
+    """The posterior mean, by expectation propagation, with length scales learnt by the evidence.
+
+    Each feature enters the kernel twice, with a length scale for each: as itself, and as waves
+    whose distances grow like the square root of the feature's. The first suits smooth effects, and
+    the second steps and spikes, as trees would find them.
+
+    `rough` is the waves' first log scale against the features', `spread` how far each log scale
+    may stray from its kind's, and `landmarks` the size of the Nyström approximation.
+
+    With `effects`, each category also enters as one number: its level's additive effect. Levels
+    that act alike then lie close, as the grades of an ordered category should.
+    """
+
+    defaults = {
+        **Splines.defaults,
+        "decay": 1.0,
+        "rough": -0.7,
+        "spread": 0.8,
+        "landmarks": 600,
+        "effects": False,
+    }
+    space = {
+        "decay": Range(0.5, 2.5),
+        "straighten": (True, False),
+        "rough": Range(-3.0, 0.5),
+        "spread": Range(0.3, 2.0, log=True),
+        "effects": (True, False),
+    }
+    starts = (
+        Start(2.0),
+        Start(4.0, {"straighten": False, "rough": 0.0}, "logistic"),
+        Start(6.0, {"rough": -2.0, "decay": 2.0, "spread": 0.5, "effects": True}, "logistic"),
+        Start(6.5, {"landmarks": 1400, "effects": True}, rows=(0, 10_000)),
+    )
+    max_rows = 40_000
+    pilot = 0
+    scales: Floats
+
+    @classmethod
+    def applies(cls, shape: Shape) -> bool:
+        return super().applies(shape) and shape.rows <= 200_000
+
+    def fit(self, X: Matrix, objective: Objective, context: Context) -> None:
+        X, rng = self.learn_inputs(X), np.random.default_rng(context.seed)
+        self.waves = [
+            (j, knots, heights / np.sqrt(np.mean(np.sum(heights**2, axis=1))))
+            for j, knots, heights in AdditiveBasis.over(X, 1.0).curves
+        ]
+        additive, sources = AdditiveBasis.over(X, self.params["decay"]), self.sources(X, context)
+        smooth, prior = additive.expand(X), additive.prior(sources, self.params["shrink"])
+        sites, penalty = _additive_start(smooth, prior, objective)
+        self.effects: Floats = np.zeros((X.shape[1], 0))
+        if self.params["effects"]:
+            self.effects = _effects(X, sites.fit(smooth, penalty).coef[1:], sources)
+        points = self._points(X)
+        tuned = context.memo.get("gp") if len(X) >= SHARING_ROWS else None
+        if tuned is None or len(tuned[0]) != points.shape[1]:
+            rows, sample = objective.thin(_TUNING_ROWS, rng)
+            own = sites if len(rows) == len(X) else _additive_start(smooth[rows], prior, sample)[0]
+            tuned = self._tune(points[rows], smooth[rows], own, prior, penalty, context)
+            context.memo.setdefault("gp", tuned)
+        self.scales, penalty, strength, sites.sigma = tuned
+
+        points = points * self.scales
+        self.landmarks = points[_distinct(points, rng)[: self.params["landmarks"]]]
+        features, root = nystroem(gaussian, points, self.landmarks)
+        basis, prior = np.hstack([smooth, features]), prior + Prior.single(len(root), 0.1)
+        penalty = np.append(penalty, np.full(len(root), strength))
+        for _ in range(1 if context.expired else 4):
+            penalty = sites.refresh(sites.fit(basis, penalty), prior)
+        coef = sites.fit(basis, penalty).coef
+        if not all(isinstance(term, LabelTerm) for term in objective.terms):
+            # A term that EP cannot take, such as a penalty on the scores, needs Newton's steps.
+            coef = newton_fit(
+                basis, objective, penalty, start=coef, tolerance=0.03, deadline=context.deadline
+            ).coef
+        self.keep(additive, coef)
+        self.weights = root @ coef[smooth.shape[1] :]
+
+    def _tune(
+        self,
+        points: Floats,
+        smooth: Floats,
+        sites: Sites,
+        prior: Prior,
+        penalty: Floats,
+        context: Context,
+    ) -> tuple[Floats, Floats, float, float]:
+        """The coordinates' scales, the splines' penalties, the kernel's penalty, and σ."""
+        sizes = [heights.shape[1] for _, _, heights in self.waves]
+        columns = points.shape[1] - sum(sizes)
+        groups = np.repeat(np.arange(columns + len(sizes)), [1] * columns + sizes)
+        centre = np.append(np.zeros(columns), np.full(len(sizes), self.params["rough"] + 1e-6))
+        landmarks = _distinct(points, np.random.default_rng(context.seed))[:_TUNING_LANDMARKS]
+        logs, penalty = learn_scales(
+            points,
+            groups,
+            centre - 0.5 * np.log(2 * columns),
+            self.params["spread"],
+            landmarks,
+            smooth,
+            sites,
+            prior + Prior.single(len(landmarks), 0.1),
+            np.append(penalty, np.full(len(landmarks), 5.0)),
+            context,
+        )
+        return np.exp(logs)[groups], penalty[: smooth.shape[1]], penalty[-1], sites.sigma
+
+    def _points(self, X: Floats) -> Floats:
+        own = AdditiveBasis(X.shape[1], self.waves).expand(X)[:, 1:]
+        return np.hstack([own[:, : X.shape[1]] @ self.effects, own], dtype=np.float32)
+
+    def predict(self, X: Matrix) -> Floats:
+        X = self.inputs(X)
+        points = self._points(X) * self.scales
+        return self.additive_scores(X) + kernel_times(
+            gaussian, points, self.landmarks, self.weights
+        )
+
+
+def _additive_start(smooth: Floats, prior: Prior, objective: Objective) -> tuple[Sites, Floats]:
+    """Sites and penalties from the splines alone, whose steps are cheap."""
+    sites, penalty = Sites(objective), prior.penalty(1 / prior.variances[prior.pools])
+    for _ in range(6):
+        penalty = sites.refresh(sites.fit(smooth, penalty), prior)
+    return sites, penalty
+
+
+def _effects(X: Floats, slopes: Floats, sources: Ints) -> Floats:
+    """For each source of three or more columns, their slopes, scaled to give an s.d. of 1."""
+    wide = np.flatnonzero(np.bincount(sources) > 2)
+    weights = slopes[: len(sources), None] * (sources[:, None] == wide)
+    spread = (X @ weights).std(axis=0)
+    return np.asarray(weights / np.where(spread > 1e-6, spread, np.inf))
+
+
+def _distinct(points: Floats, rng: np.random.Generator) -> np.ndarray:
+    """The positions of the distinct rows, shuffled."""
+    marks = np.einsum("ij,j->i", points.astype(float), rng.normal(size=points.shape[1]))
+    return rng.permutation(np.unique(marks, return_index=True)[1])

@@ -1,0 +1,125 @@
+"""The boosting loop that both kinds of tree share."""
+
+from abc import abstractmethod
+from typing import Any, Protocol
+
+import numpy as np
+from scipy import sparse
+
+from weaklabel import NOISES, Constant, Context, Floats, Matrix, Model, Objective, Shape
+from weaklabel_plugins.models.smooth.linear import Linear
+from weaklabel_plugins.models.smooth.splines import Splines
+
+BASES: dict[str, type[Model]] = {"constant": Constant, "linear": Linear, "splines": Splines}
+#: The largest step, in s.d.s of the target, for tails where the curvature vanishes.
+MAX_STEP = 3.0
+#: Ranges of rows, for starting settings.
+SMALL, LARGE = (0, 20_000), (20_001, np.inf)
+_MAX_ROUNDS, _CHECK_EVERY = 3000, 5
+
+
+class Grower(Protocol):
+    """Trees as they are added."""
+
+    def grow(self, gradient: Floats, curvature: Floats) -> None:
+        """Add a tree."""
+
+    def scores(self) -> Floats:
+        """The trees' sum on the training rows."""
+
+    def held_scores(self) -> Floats:
+        """The trees' sum on the held-out rows."""
+
+    def trees(self, count: int) -> Any:
+        """The first trees, for `Boosted.keep`."""
+
+
+class Boosted(Model):
+    """Trees that start from a `base` model's scores, which they may also split on.
+
+    Penalties count rows with an exact label, whatever the labels and their noise. Left unset,
+    `rounds` is found by early stopping.
+    """
+
+    @abstractmethod
+    def grower(self, features: Matrix, held: Matrix | None, context: Context) -> Grower:
+        """Prepare to grow trees on these features."""
+
+    @abstractmethod
+    def tree_scores(self, features: Matrix) -> Floats:
+        """The fitted trees' sum."""
+
+    def fit(self, X: Matrix, objective: Objective, context: Context) -> None:
+        self._fit_base(X, objective, context)
+        start, features = self._inputs(X)
+        rounds = self.params["rounds"] or context.memo.get("rounds")
+        stopper, held = None, None
+        if rounds is None and context.validation:
+            held_start, held = self._inputs(context.validation[0])
+            stopper = _Stopper(held_start, context.validation[1], self.params["eta"])
+        grower = self.grower(features, held, context)
+        unit = (objective.sigma * NOISES[objective.link.noise].sd) ** 2
+        gradient, curvature = np.empty((2, len(start)), np.float32)
+        for done in range(1, (rounds or (_MAX_ROUNDS if stopper else 200)) + 1):
+            at = objective.evaluate(start + grower.scores())
+            np.multiply(at.gradient, unit, out=gradient)
+            np.multiply(at.step_curvature(), unit, out=curvature)
+            grower.grow(gradient, curvature)
+            if (stopper and stopper.should_stop(grower, done)) or context.expired:
+                break
+        done = (stopper and stopper.best_round) or done
+        context.memo.setdefault("rounds", done)
+        self.keep(grower.trees(done))
+
+    def keep(self, trees: Any) -> None:
+        """Hold the fitted trees in a form that can be saved."""
+        self.trees = trees
+
+    def predict(self, X: Matrix) -> Floats:
+        start, features = self._inputs(X)
+        return start + self.tree_scores(features)
+
+    def _fit_base(self, X: Matrix, objective: Objective, context: Context) -> None:
+        name = self.params["base"]
+        if not BASES[name].applies(Shape.of(X)):
+            name = "linear"
+        rows, thinned = objective.thin(50_000, np.random.default_rng(0))
+        model = BASES[name]()
+        model.fit(X if len(rows) == X.shape[0] else X[rows], thinned, context)
+        self.base = name, model.state()
+
+    def _inputs(self, X: Matrix) -> tuple[Floats, Matrix]:
+        """The base model's scores, and the trees' features."""
+        name, state = self.base
+        start = BASES[name].restore(state).predict(X)
+        if name == "constant":
+            return start, X
+        column = start[:, None].astype(X.dtype)
+        stacked = (
+            sparse.hstack([X, column], "csr") if sparse.issparse(X) else np.hstack([X, column])
+        )
+        return start, stacked
+
+
+class _Stopper:
+    """Early stopping on held-out labels.
+
+    The loss is taken at the best of a few noise scales. At a fixed one, scores that are well
+    ordered but a little too confident would stop the training early.
+    """
+
+    def __init__(self, start: Floats, objective: Objective, eta: float) -> None:
+        self.start, self.objective = start, objective
+        self.patience, self.sigma = max(20, 3 / eta), objective.sigma
+        self.best_loss, self.best_round = np.inf, 0
+
+    def should_stop(self, grower: Grower, done: int) -> bool:
+        if done % _CHECK_EVERY:
+            return False
+        scores = self.start + grower.held_scores()
+        tried = self.sigma * np.array([0.96, 1.0, 1.04])
+        losses = [self.objective.evaluate(scores, sigma).loss for sigma in tried]
+        self.sigma = tried[np.argmin(losses)]
+        if min(losses) < self.best_loss - 1e-4 * self.objective.weight:
+            self.best_loss, self.best_round = min(losses), done
+        return done - self.best_round > max(self.patience, 0.1 * done)

@@ -1,0 +1,114 @@
+"""Boosted trees: XGBoost on our own gradient."""
+
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from scipy import sparse
+lazy import xgboost
+
+from weaklabel import Context, Floats, InputError, Matrix, Range, Start
+from weaklabel_plugins.models.trees.boosting import BASES, LARGE, MAX_STEP, SMALL, Boosted
+
+
+class XGBoost(Boosted):
+    """XGBoost's trees, which choose each node's split apart."""
+
+    defaults = {
+        "base": "constant",
+        "rounds": None,
+        "eta": 0.08,
+        "depth": 5,
+        "lambda": 5.0,
+        "min_weight": 1.0,
+        "subsample": 0.7,
+        "colsample": 0.5,
+        "bins": 256,
+    }
+    space = {
+        "base": tuple(BASES),
+        "eta": Range(0.02, 0.2, log=True),
+        "depth": Range(2, 8),
+        "lambda": Range(0.3, 100.0, log=True),
+        "min_weight": Range(0.1, 30.0, log=True),
+        "subsample": Range(0.4, 1.0),
+        "colsample": Range(0.15, 1.0),
+    }
+    starts = (
+        Start(3.0, {"base": "splines", "eta": 0.04, "depth": 6, "colsample": 0.25}, rows=SMALL),
+        Start(5.5, {"eta": 0.06, "depth": 6, "colsample": 0.35}, rows=SMALL),
+        Start(0.5, {"base": "splines", "eta": 0.2, "depth": 7}, rows=LARGE),
+        Start(3.0, {"base": "linear", "eta": 0.1, "depth": 8, "lambda": 30.0}, rows=LARGE),
+    )
+
+    def grower(self, features: Matrix, held: Matrix | None, context: Context) -> _Grower:
+
+        bins, plain = self.params["bins"], self.base[0] == "constant"
+
+        def binned() -> xgboost.DMatrix:
+            return xgboost.QuantileDMatrix(features, max_bin=bins, nthread=context.threads)
+
+        matrices = [context.cached(("binned", bins), binned) if plain else binned()]
+        if held is not None:
+            matrices.append(xgboost.DMatrix(held, nthread=context.threads))
+        return _Grower(xgboost.Booster(self._settings(context), matrices), matrices, context.device)
+
+    def _settings(self, context: Context) -> dict[str, Any]:
+        return {
+            "base_score": 0.0,
+            "tree_method": "hist",
+            "max_bin": self.params["bins"],
+            "eta": self.params["eta"],
+            "max_depth": self.params["depth"],
+            "lambda": self.params["lambda"],
+            "min_child_weight": self.params["min_weight"],
+            "subsample": self.params["subsample"],
+            "colsample_bynode": self.params["colsample"],
+            "max_delta_step": MAX_STEP,
+            "seed": context.seed,
+            "seed_per_iteration": True,
+            "nthread": context.threads,
+            "device": context.device,
+            "disable_default_eval_metric": True,
+        }
+
+    def keep(self, trees: xgboost.Booster) -> None:
+        # A booster read back from its bytes would forget the fit's number of threads.
+        self.trees, self._booster = bytes(trees.save_raw("ubj")), trees
+
+    @cached_property
+    def _booster(self) -> xgboost.Booster:
+
+        return xgboost.Booster(model_file=bytearray(self.trees))
+
+    def tree_scores(self, features: Matrix) -> Floats:
+        if sparse.issparse(features):  # XGBoost takes only the older sparse class here
+            features = sparse.csr_matrix(features)
+        return np.asarray(self._booster.inplace_predict(features, predict_type="margin"))
+
+
+class _Grower:
+    """A booster, with its training rows and then its held-out rows."""
+
+    def __init__(self, booster: xgboost.Booster, matrices: list[xgboost.DMatrix], device: str):
+        self.booster, self.matrices, self.device, self.count = booster, matrices, device, 0
+
+    def grow(self, gradient: Floats, curvature: Floats) -> None:
+        self.booster.boost(self.matrices[0], self.count, grad=gradient, hess=curvature)
+        self.count += 1
+
+    def scores(self, which: int = 0) -> Floats:
+        """From XGBoost's running cache."""
+        return self.booster.predict(
+            self.matrices[which], output_margin=True, training=True, validate_features=False
+        )
+
+    def held_scores(self) -> Floats:
+        return self.scores(1)
+
+    def trees(self, count: int) -> xgboost.Booster:
+        if self.device == "cuda" and '"device":"cuda' not in self.booster.save_config():
+            raise InputError("this XGBoost cannot use CUDA. Install xgboost, not xgboost-cpu")
+        booster = self.booster[:count] if count < self.count else self.booster
+        booster.set_param({"device": "cpu"})
+        return booster

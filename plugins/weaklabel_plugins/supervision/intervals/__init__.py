@@ -1,0 +1,1 @@
+"""Exact, censored and bracketed values."""

@@ -1,0 +1,57 @@
+"""Labels that confine a row's value: exact, censored on either side, or in a bracket."""
+
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from weaklabel import Bools, Forecast, LabelTerm, Link, Supervision, Table, interval_loss
+from weaklabel_plugins.supervision.intervals.forms import read_bounds
+
+
+class Intervals(Supervision):
+    """Each label costs −log P(lower ≤ y ≤ upper), or −log density for an exact value."""
+
+    def __init__(self, table: Table, **columns: Any) -> None:
+        lower, upper, self.notes = read_bounds(table, **columns)
+        self.lower, self.upper = self.row_bounds = lower, upper
+        self.labelled = np.isfinite(lower) | np.isfinite(upper)
+        self.floors, self.ceilings = lower[self.labelled], upper[self.labelled]
+
+    def term(self, link: Link) -> LabelTerm:
+        lower, upper = link.interval(self.floors, self.ceilings)
+        # The Jacobian makes the likelihoods of exact values comparable across transforms.
+        exact, offset = lower == upper, None
+        if exact.any():
+            offset = np.zeros(len(exact))
+            offset[exact] = -link.transform.log_slope(self.floors[exact])
+        loss = partial(interval_loss, noise=link.noise)
+        return LabelTerm(self.labelled, loss, offset=offset, lower=lower, upper=upper)
+
+    def describe(self) -> dict[str, Any]:
+        below, above = np.isfinite(self.floors), np.isfinite(self.ceilings)
+        exact = self.floors == self.ceilings
+        return {
+            "exact": int(exact.sum()),
+            "between": int((below & above & ~exact).sum()),
+            "at_least": int((~above).sum()),
+            "at_most": int((~below).sum()),
+            "unlabelled": int((~self.labelled).sum()),
+        }
+
+    def score(self, forecast: Forecast, rows: Bools) -> dict[str, float]:
+        chosen = np.flatnonzero(rows & self.labelled)
+        exact = self.lower[chosen] == self.upper[chosen]
+        found = {}
+        if exact.any():
+            own, y = forecast.take(chosen[exact]), self.lower[chosen[exact]]
+            errors, (low, high) = own.prediction() - y, own.quantiles([0.05, 0.95]).T
+            found["rmse"], found["mae"] = np.sqrt(np.mean(errors**2)), np.mean(np.abs(errors))
+            found["coverage_90"] = np.mean((low <= y) & (y <= high))
+        if not exact.all():
+            chosen = chosen[~exact]
+            median = forecast.take(chosen).quantiles([0.5])[:, 0]
+            found["median_inside"] = np.mean(
+                (self.lower[chosen] <= median) & (median <= self.upper[chosen])
+            )
+        return found

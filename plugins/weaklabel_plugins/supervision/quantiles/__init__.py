@@ -1,0 +1,1 @@
+"""Known quantiles of the target."""

@@ -1,0 +1,1 @@
+"""Errors, array types, saved state and text: what every other package may use."""

@@ -1,0 +1,1 @@
+"""From out-of-fold scores to distributions in the target's units."""

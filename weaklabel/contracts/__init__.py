@@ -1,0 +1,1 @@
+"""What plugins extend, and the records that the core hands them."""

@@ -1,0 +1,1 @@
+"""Noise families, transforms, and the predictive distributions that they make."""

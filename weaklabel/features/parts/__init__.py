@@ -1,0 +1,1 @@
+"""One encoding for each kind of column."""

@@ -1,0 +1,28 @@
+"""What every kind of feature has in common."""
+
+from typing import Any, NamedTuple
+
+from weaklabel.base.stateful import Stateful
+from weaklabel.base.types import Matrix
+from weaklabel.tables import Table
+
+
+class Output(NamedTuple):
+    """One column of the matrix. Its raw value is `centre + spread * x`."""
+
+    name: str
+    source: str
+    centre: float = 0.0
+    spread: float = 1.0
+
+
+class Part(Stateful):
+    """Makes some of the matrix's columns from some of the table's."""
+
+    def outputs(self) -> list[Output]:
+        """The columns that it makes."""
+        raise NotImplementedError
+
+    def transform(self, table: Table, dtype: Any) -> Matrix:
+        """Those columns, for the rows of a table."""
+        raise NotImplementedError

@@ -1,0 +1,1 @@
+"""A fitted model's state, its file, and what is derived from it."""

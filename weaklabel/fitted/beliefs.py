@@ -1,0 +1,91 @@
+"""What a fit believes about its training rows: all that choosing the next comparisons needs."""
+
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+import numpy as np
+
+from weaklabel.base.archive import read_archive, write_archive
+from weaklabel.base.errors import InputError
+from weaklabel.base.types import Floats, Ints
+from weaklabel.calibration.posterior import gaussian_priors
+from weaklabel.fitted.rows import Training
+from weaklabel.losses.terms import LabelTerm
+
+BELIEFS_FILE = "beliefs.zip"
+#: Past this many rows, a sample holds more good pairs than anyone will judge.
+_POOL = 5000
+#: Even judges who have not erred yet will on pairs that are close enough.
+_LEAST_JUDGE_VARIANCE = 0.05
+
+
+@dataclass(frozen=True)
+class Beliefs:
+    """Gaussian beliefs about the latent values of a pool of rows.
+
+    Attributes
+    ----------
+    ids : each row's id, or its position in the table.
+    prior, noise : the mean and variance of each latent value, given the features alone.
+    mean, variance : the same, given the row's own labels too.
+    stake : the squared error in the target's units that a unit of latent variance costs.
+    judge : the variance of a judge's own error in one comparison.
+    asked : (pairs, 2), positions in the pool of the rows that were already compared.
+    """
+
+    ids: list[str | int | float]
+    prior: Floats
+    noise: Floats
+    mean: Floats
+    variance: Floats
+    stake: Floats
+    judge: float
+    asked: Ints
+
+    @classmethod
+    def of(cls, training: Training) -> Beliefs:
+        """The beliefs of a fresh fit."""
+        problem, ids, size = training.problem, training.table.ids, len(training.table)
+        pool = np.sort(np.random.default_rng(0).choice(size, min(size, _POOL), replace=False))
+        posterior = training.posterior.take(pool)
+        prior, noise, _ = gaussian_priors(training.forecast.take(pool))
+        mean, variance, _ = gaussian_priors(posterior)
+        stake = posterior.variance() / variance
+        if problem.scale.weights is not None:
+            stake *= problem.scale.weights[pool]
+        terms = problem.terms(replace(posterior.link, noise="normal")).values()
+        judged = [t for t in terms if isinstance(t, LabelTerm) and t.design is not None]
+        excess = [float(np.median(t.inflation)) ** 2 - 1 for t in judged if t.inflation is not None]
+        return cls(
+            (pool if ids is None else ids[pool]).tolist(),
+            prior,
+            noise,
+            mean,
+            variance,
+            stake,
+            float(2 * noise.mean() * max([_LEAST_JUDGE_VARIANCE, *excess])),
+            np.concatenate([np.empty((0, 2), int), *(_pairs(t.take(pool)) for t in judged)]),
+        )
+
+    def save(self, folder: Path) -> None:
+        """Write them in a run folder. They name rows, so a model file does not hold them."""
+        write_archive(folder / BELIEFS_FILE, vars(self))
+
+    @classmethod
+    def read(cls, folder: Path) -> Beliefs:
+        """The beliefs in a run folder."""
+        path = folder / BELIEFS_FILE
+        if not path.is_file():
+            raise InputError(
+                f"{folder} is not a finished run: it has no {BELIEFS_FILE}. Give the folder that "
+                "`weaklabel fit --out` wrote; a model file alone holds no rows"
+            )
+        try:
+            return cls(**read_archive(path))
+        except TypeError:
+            raise InputError(f"{path} is damaged. Fit again to write it") from None
+
+
+def _pairs(term: LabelTerm) -> Ints:
+    """The rows of each label that involves exactly two."""
+    return term.rows_of(np.flatnonzero(np.diff(term.design.indptr) == 2)).reshape(-1, 2)

@@ -1,0 +1,1 @@
+"""Terms and objectives, and the algorithms that need nothing else."""

@@ -1,0 +1,1 @@
+"""Hooks, and the finding and loading of plugins."""

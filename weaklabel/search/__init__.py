@@ -1,0 +1,1 @@
+"""Planning trials, driving them, and selecting among them."""

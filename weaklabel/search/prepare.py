@@ -1,0 +1,153 @@
+"""Sets a search up, runs it, and returns what its rule selects."""
+
+import time
+from collections.abc import Mapping
+from contextlib import closing
+from functools import partial
+from typing import Any
+
+import optuna
+
+from weaklabel.api.predictor import Predictor
+from weaklabel.base.errors import InputError
+from weaklabel.contracts.model import Shape
+from weaklabel.contracts.options import SearchOptions, names
+from weaklabel.contracts.problem import Problem
+from weaklabel.dataset.reading import Dataset
+from weaklabel.execution.executor import Executor
+from weaklabel.registry.manager import CONSTANT, Registry
+from weaklabel.registry.records import PluginError, Record
+from weaklabel.search.driver import Search
+from weaklabel.search.heldout import HeldOut
+from weaklabel.search.params import read_params
+from weaklabel.search.pilot import Pilot, run_pilot
+from weaklabel.search.planner import Planner
+from weaklabel.search.selection import select_model
+from weaklabel.storage import study as studies
+from weaklabel.storage.checkpoint import Checkpoint, study_name
+from weaklabel.storage.trials import TrialStore
+
+
+def search(
+    dataset: Dataset,
+    problem: Problem,
+    registry: Registry,
+    options: SearchOptions,
+    executor: Executor,
+    began: float,
+    checkpoint: Checkpoint | None = None,
+) -> Predictor:
+    """Search a problem, and return what the rule selects."""
+    reading = time.time() - began
+    records, notes = _models(registry, options, problem.shape)
+    models = {name: record.load() for name, record in records.items()}
+    owners = {name: type(labels) for name, labels in problem.labels.items()}
+    asked = {name: registry.find("model", name).load() for name in names(options.models)}
+    params = read_params(options.params, owners | models | asked)
+    deadline = began + options.seconds - _reserve(problem, options.seconds)
+    find_pilot = partial(_pilot, problem, registry, models, options, deadline)
+    if checkpoint:
+        pilot, problem = checkpoint.enter(dataset, problem, options, list(models), find_pilot)
+    else:
+        pilot, problem = find_pilot()
+    executor.load(problem)
+    heldout = HeldOut(problem, problem.scale.link(pilot.power, pilot.noise), pilot.sigma)
+    rule = registry.find("rule", options.rule).load()()
+    planner = Planner(models, params, options, pilot, rule, heldout)
+    store = TrialStore(checkpoint.trials if checkpoint else None)
+    with closing(store), studies.quiet():
+        study = _study(planner, store, checkpoint)
+        run = Search(study, planner, records, registry, store, began, deadline)
+        run.run(executor)
+        executor.close()
+        predictor = select_model(dataset, heldout, run.results, rule, registry, options.noise)
+    predictor.summary["notes"] += [*notes, *_notes(run, reading), *registry.problems]
+    predictor.summary = {"rule": options.rule, **predictor.summary, "interrupted": run.interrupted}
+    if options.storage is not None:
+        predictor.summary["study"] = study.study_name
+    predictor.study = study
+    return predictor
+
+
+def _study(planner: Planner, store: TrialStore, checkpoint: Checkpoint | None) -> optuna.Study:
+    storage = planner.options.storage
+    if checkpoint and storage is None:
+        storage = studies.journal(checkpoint.journal)
+    name = checkpoint.study if checkpoint else study_name()
+    study = studies.open_study(storage, name, planner.options, store.earlier)
+    if store.earlier:
+        planner.resume(study, [result for result in store.earlier if not result.cut])
+    return study
+
+
+def _notes(run: Search, reading: float) -> list[str]:
+    """What the user should know about how the search went."""
+    notes, budget = [], run.options.seconds
+    if reading > budget:
+        notes.append(
+            f"Starting and reading the data took {reading:.1f} s, longer than the budget of "
+            f"{budget:g} s, so there was no time to search. Give a larger budget."
+        )
+    elif time.time() - run.began > 1.1 * budget + 2:
+        notes.append(
+            f"The budget of {budget:g} s was too short for one model on this data "
+            f"(starting and reading it took {reading:.1f} s), and was overrun."
+        )
+    if run.options.resume and not run.resumed:
+        notes.append("There were no trials to resume, so the search began afresh.")
+    if run.interrupted:
+        notes.append("The search was interrupted. This is the best model so far.")
+    if failed := [result for result in run.results if result.status == "failed"]:
+        notes.append(
+            f"{len(failed)} of the trials failed. "
+            f"The first, of {failed[0].setup.model}: {failed[0].error}"
+        )
+    return notes
+
+
+def _models(
+    registry: Registry, options: SearchOptions, shape: Shape
+) -> tuple[dict[str, Record], list[str]]:
+    """The models to search, and notes on those left out."""
+    records = {name: registry.find("model", name) for name in names(options.models)}
+    if options.models is not None and not records:
+        raise InputError("the list of models is empty")
+    if not shape.columns:
+        return {CONSTANT.name: CONSTANT}, []
+    if records:
+        return records, []
+    offered = [record for record in registry.records("model") if record.default]
+    notes = [f"Left out of the search: {r.missing}" for r in offered if r.missing]
+    for record in offered:
+        try:
+            if not record.missing and record.load().applies(shape):
+                records[record.name] = record
+        except PluginError as error:
+            notes.append(f"Left out of the search: {error}")
+        except Exception as error:
+            notes.append(f"Left out of the search: {record} from {record.provider}: {error!r}")
+    return records, notes
+
+
+def _pilot(
+    problem: Problem,
+    registry: Registry,
+    models: Mapping[str, Any],
+    options: SearchOptions,
+    deadline: float,
+) -> tuple[Pilot, Problem]:
+    # Built-ins only: the pilot runs in the driver, where a fault would cost the whole search.
+    ours = [record for record in registry.records("model") if record.provider == "weaklabel"]
+    searched = [models[record.name] for record in [*ours, CONSTANT] if record.name in models]
+    kinds = [kind for kind in searched if kind.pilot]
+    if not kinds:
+        kinds = [record.load() for record in [*ours, CONSTANT] if not record.missing]
+        kinds = [kind for kind in kinds if kind.applies(problem.shape)]
+    kind = max(kinds, key=lambda kind: kind.pilot)
+    return run_pilot(problem, kind, options.noise, time.time() + 0.15 * (deadline - time.time()))
+
+
+def _reserve(problem: Problem, budget: float) -> float:
+    """Seconds to keep for selecting, calibrating and writing."""
+    labels = problem.objective(problem.scale.link(1.0, "normal")).count
+    return min(0.05 * budget, 1.0) + 1.5e-6 * problem.shape.rows + 1.5e-6 * labels

@@ -1,0 +1,1 @@
+"""The run folder, the stored trials and the Optuna study."""

@@ -1,0 +1,1 @@
+"""What one cell can hold: words, numerals and dates."""

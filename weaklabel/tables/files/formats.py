@@ -1,0 +1,77 @@
+"""Choosing the reader for a file, and reading Parquet."""
+
+import re
+import zipfile
+from pathlib import Path
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+lazy import pyarrow.parquet as pq
+
+from weaklabel.base.errors import InputError
+from weaklabel.tables import memory
+from weaklabel.tables.cells.words import did_you_mean
+from weaklabel.tables.column import Origin
+from weaklabel.tables.files import limits
+from weaklabel.tables.files.delimited import read_delimited
+from weaklabel.tables.files.jsonlines import read_json
+from weaklabel.tables.files.textfile import TextFile
+from weaklabel.tables.files.workbook import read_workbook
+from weaklabel.tables.table import Table, header_names
+
+
+def read_file(path: Path) -> Table:
+    """Read a file by what it holds, since names such as `export.xls` often lie."""
+    if not path.exists():
+        beside = (each.name for each in path.parent.glob("*"))
+        raise InputError(f"There is no file {path}.{did_you_mean(path.name, beside)}")
+    try:
+        return _read(path)
+    except UnicodeError:
+        raise InputError(f"{path.name} is not readable text. Save it as CSV in UTF-8.") from None
+    except (OSError, pa.ArrowException, zipfile.BadZipFile) as error:
+        reason = getattr(error, "strerror", None) or error
+        raise InputError(f"{path} cannot be read: {reason}") from None
+
+
+def _read(path: Path) -> Table:
+    regular = path.is_file()
+    with path.open("rb") as stream:
+        start = stream.read(4 if regular else limits.MAX_BYTES + 1)  # a pipe reads only once
+    if start.startswith(b"PAR1"):
+        return _read_parquet(path)
+    if start.startswith(b"PK\x03\x04"):
+        return read_workbook(path)
+    if start.startswith(b"\xd0\xcf\x11\xe0"):
+        raise InputError(f"{path.name} is an old or locked workbook. Save it as .xlsx or CSV.")
+    file = TextFile(path if regular else start, path.name, start.startswith(b"\x1f\x8b"))
+    with file.text() as text:
+        opening = text.read(200)
+    if "\0" in opening[:16]:
+        raise InputError(f"{path.name} is not a table that can be read. Save it as CSV in UTF-8.")
+    named_json = {".jsonl", ".ndjson", ".json"} & {suffix.lower() for suffix in path.suffixes}
+    is_json = named_json or re.match(r'\s*\[?\s*\{\s*"', opening)
+    return read_json(file) if is_json else read_delimited(file)
+
+
+def _read_parquet(path: Path) -> Table:
+
+    meta, schema = pq.read_metadata(path), pq.read_schema(path)
+    limits.check_shape(path.name, meta.num_rows, meta.num_columns)
+    groups = range(meta.num_row_groups)
+    limits.check_bytes(path.name, sum(meta.row_group(at).total_byte_size for at in groups))
+    fields = [field for field in schema if not field.name.startswith("__index_level_")]
+    names = header_names([field.name for field in fields], path.name)
+    # Repeated text is stored once, so measure it before it is spelt out.
+    texts = [f.name for f in fields if f.type in (pa.string(), pa.large_string(), pa.binary())]
+    data = pq.read_table(path, columns=[field.name for field in fields], read_dictionary=texts)
+    chunks = (chunk for name in texts for chunk in data[name].chunks)
+    sizes = (pc.sum(pc.binary_length(c.dictionary).take(c.indices)).as_py() or 0 for c in chunks)
+    limits.check_bytes(path.name, sum(sizes))
+    origin = Origin(path.name, np.arange(1, len(data) + 1), in_file=True)
+    columns = [
+        memory.to_column(name, data[field.name].cast(field.type), origin)
+        for name, field in zip(names, fields, strict=True)
+    ]
+    return Table(origin, len(data), columns)

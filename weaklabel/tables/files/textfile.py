@@ -1,0 +1,66 @@
+"""A text file, plain or gzipped, that is known to be within the size limits."""
+
+import io
+from pathlib import Path
+from typing import Any, TextIO
+
+import chardet
+import numpy as np
+import pyarrow as pa
+
+from weaklabel.base.errors import InputError
+from weaklabel.tables.files import limits
+
+# A table has too little prose to tell code pages apart: offered more, "£10-£20" comes out as Thai.
+_ENCODINGS = ["utf-8", "utf-8-sig", "utf-16", "utf-32", "cp1252"]
+_ASCII = bytes(range(128))
+_SAMPLE_BYTES = 2**16
+
+
+class TextFile:
+    """Opens the same text as often as needed.
+
+    Attributes
+    ----------
+    size, lines : its unpacked bytes, and its line ends.
+    """
+
+    def __init__(self, source: Path | bytes, name: str, gzipped: bool) -> None:
+        self.name = name
+        self._source = source
+        self._compression = "gzip" if gzipped else None
+        if isinstance(source, Path):
+            limits.check_bytes(name, source.stat().st_size)
+        self.size, self.lines, sample = self._measure()
+        found = chardet.detect(sample, include_encodings=_ENCODINGS, compat_names=False)
+        self.encoding = found["encoding"] or "utf-8"
+
+    def bytes(self) -> Any:
+        """A stream of its unpacked bytes."""
+        source = self._source if isinstance(self._source, Path) else pa.py_buffer(self._source)
+        return pa.input_stream(source, compression=self._compression)
+
+    def text(self) -> TextIO:
+        """A stream of its text."""
+        return io.TextIOWrapper(self.bytes(), self.encoding, newline="")
+
+    def _measure(self) -> tuple[int, int, bytearray]:
+        """Its size, its line ends, and its first bytes from where it stops being ASCII.
+
+        Little is kept, so a file past the limits costs no memory.
+        """
+        size, lines, sample = 0, 0, bytearray()
+        with self.bytes() as stream:
+            while block := stream.read(limits.MAX_LINE_BYTES):
+                ends = np.count_nonzero(np.frombuffer(block, np.uint8) == 10) or block.count(b"\r")
+                if not ends and len(block) == limits.MAX_LINE_BYTES:
+                    raise InputError(
+                        f"{self.name} has a line over the limit of {len(block) // 2**20} MiB. "
+                        "Save it with one row to a line."
+                    )
+                size, lines = size + len(block), lines + int(ends)
+                if len(sample) < _SAMPLE_BYTES and (sample or not block.isascii()):
+                    sample += (block if sample else block.lstrip(_ASCII))[:_SAMPLE_BYTES]
+                limits.check_bytes(self.name, size)
+                limits.check_shape(self.name, lines - 1, 1)
+        return size, lines, sample
