@@ -155,7 +155,7 @@ def test_idle_workers_are_retired(monkeypatch):
 
 def test_cuda_is_refused_before_the_data_is_read(monkeypatch):
     assert isinstance(has_cuda(), bool)
-    monkeypatch.setattr("weaklabel.contracts.options.has_cuda", lambda: False)
+    monkeypatch.setattr("weaklabel.execution.devices.has_cuda", lambda: False)
     with pytest.raises(wl.InputError, match="no CUDA device"):
         wl.autotune("no such file.csv", target="y", device="cuda")
 

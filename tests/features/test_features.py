@@ -9,7 +9,8 @@ from weaklabel.base.errors import InputError, WeakLabelError
 from weaklabel.contracts.encoder import Encoder
 from weaklabel.dataset.leakage import restating_column
 from weaklabel.features.feature_map import FeatureMap
-from weaklabel.registry.records import EncoderRecord, Keyword
+from weaklabel.registry.keywords import Keyword
+from weaklabel.registry.records import EncoderRecord
 from weaklabel.tables import as_table
 from weaklabel_plugins.encoders import weaklabel_encoders
 

@@ -90,7 +90,7 @@ def test_a_damaged_file_is_refused_or_unharmed(model, path, data):
         (lambda m, _: m.update(format=FORMAT + 1), "Upgrade weaklabel"),
         (lambda m, _: m["members"][0].update(name="forest"), 'plugin.*"forest"'),
         (lambda m, _: m.update(intercept=m["intercept"] + 1), "no longer give"),
-        (lambda m, _: m.pop("readout"), "damaged"),
+        (lambda m, _: m.pop("calibration"), "damaged"),
         (lambda _, members: members.popitem(), "damaged"),
     ],
     ids=["newer", "missing plugin", "other predictions", "missing key", "missing member"],

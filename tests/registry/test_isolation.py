@@ -12,8 +12,8 @@ import weaklabel as wl
 from weaklabel.cli import cli, main
 from weaklabel.cli.base import PluggedCommand
 from weaklabel.contracts.options import SearchOptions
-from weaklabel.dataset.reading import DATA_KEYWORDS
-from weaklabel.registry.manager import RESERVED, Registry
+from weaklabel.registry.keywords import DATA_KEYWORDS, RESERVED
+from weaklabel.registry.manager import Registry
 
 QUICK = {"target": "y", "trials": 2, "jobs": 1}
 

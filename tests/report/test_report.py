@@ -48,7 +48,7 @@ def test_calibration_passes_a_sound_forecast_and_catches_a_narrow_one(fitted, ki
     overconfident = replace(model, training=replace(model.training, forecast=forecast))
     sound = "note" if kind in ("brackets", "censored") else "good"  # wide labels prove little
     for each, tone in ((model, sound), (overconfident, "care")):
-        assert verdict.findings(each.summary, each.report().calibration)[1].tone == tone
+        assert verdict.findings(each.summary, {}, each.report().calibration)[1].tone == tone
 
 
 def test_calibration_on_exact_values_is_their_empirical_distribution(fitted, world):
@@ -71,9 +71,9 @@ def test_the_distribution_is_set_against_brackets_and_quantiles(fitted, world):
 
 def test_the_baseline_knows_nothing(fitted, world):
     training = fitted("exact").training
-    blind = checks.baseline_measures(training, None)
+    blind = checks.baseline_measures(training)
     assert blind["rmse"] == pytest.approx(world.y[training.unseen].std(), rel=0.01)
-    blind = checks.baseline_measures(fitted("pairs").training, None)
+    blind = checks.baseline_measures(fitted("pairs").training)
     assert (blind["pair_accuracy"], blind["loss"]) == pytest.approx((0.5, np.log(2)))
 
 

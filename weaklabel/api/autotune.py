@@ -16,10 +16,12 @@ from weaklabel.api.outputs import write_run
 from weaklabel.api.predictor import Predictor
 from weaklabel.base.errors import InputError
 from weaklabel.contracts.options import SearchOptions
-from weaklabel.dataset.reading import DATA_KEYWORDS, given_keywords, read_dataset
+from weaklabel.dataset.reading import given_keywords, read_dataset
+from weaklabel.execution.devices import check_device
 from weaklabel.execution.executor import Executor, Inline
 from weaklabel.execution.local import LocalWorkers
 from weaklabel.execution.process import default_jobs
+from weaklabel.registry.keywords import DATA_KEYWORDS
 from weaklabel.registry.manager import Registry
 from weaklabel.search.prepare import search
 from weaklabel.storage import study as studies
@@ -27,7 +29,7 @@ from weaklabel.storage.folder import open_run
 lazy from weaklabel.execution.dask import Cluster
 
 
-def autotune(data: Any, *, plugins: Iterable[Any] = (), **keywords: Any) -> Predictor:
+def autotune(data: Any = None, *, plugins: Iterable[Any] = (), **keywords: Any) -> Predictor:
     """Choose and fit a model from weak labels.
 
     Parameters
@@ -78,7 +80,8 @@ def tune(data: Any, registry: Registry, given: Mapping[str, Any], began: float) 
         stack.enter_context(threadpool_limits(1))
         dataset = read_dataset(data, registry, keywords)
         problem = dataset.problem(options.seed)
-        predictor = search(dataset, problem, registry, options, executor, began, checkpoint)
+        fitted, study = search(dataset, problem, registry, options, executor, began, checkpoint)
+        predictor = Predictor(**vars(fitted), study=study)
         if checkpoint:
             write_run(checkpoint, predictor)
         return predictor
@@ -100,6 +103,7 @@ def _executor(options: SearchOptions) -> Executor:
             raise InputError('a scheduler needs Dask: pip install "dask[distributed]"')
 
         return Cluster(options.scheduler, options.device)
+    check_device(options.device)
     jobs = options.jobs or default_jobs()
     # Even one job gets a process under a budget, as only a process can be stopped on time; and on
     # macOS, where torch must be kept apart.

@@ -4,9 +4,11 @@ from collections.abc import Callable, Iterable, Mapping
 from typing import Any
 
 from weaklabel.base.errors import InputError
-from weaklabel.base.text import islands, islands_sentence, label_facts, title
-from weaklabel.contracts.options import names
-from weaklabel.dataset.reading import Dataset, read_dataset
+from weaklabel.base.text import names, number, title
+from weaklabel.contracts.description import Description
+from weaklabel.dataset.dataset import Dataset
+from weaklabel.dataset.reading import read_dataset
+from weaklabel.registry.keywords import DATA_KEYWORDS
 from weaklabel.registry.manager import Registry
 
 _SHOWN_COLUMNS = 200
@@ -15,13 +17,13 @@ _SHOWN_COLUMNS = 200
 class Inspection(dict[str, Any]):
     """The dict of JSON values that `inspect` returns. It prints as a page of text."""
 
+    descriptions: Mapping[str, Description]
+
     def __repr__(self) -> str:
         lines = [f"{self['data']}: {self['rows']:,} rows", "", *self._columns()]
-        for name, facts in self["labels"].items():
-            lines += ["", f"Labels: {name}", *_aligned(label_facts(facts))]
-        lines.append("")
-        if count := islands(self["labels"]):
-            lines.append(islands_sentence(count))
+        for name, each in self.descriptions.items():
+            lines += ["", f"Labels: {name}", *_aligned((k, number(v, 6)) for k, v in each.rows)]
+        lines += ["", *(f.text for each in self.descriptions.values() for f in each.findings)]
         lines.append(f"The labels {'fix' if self['scale_fixed'] else 'cannot fix'} the scale.")
         lines += [f"Note: {note}" for note in self["notes"]]
         lines += [f"A fit would stop: {problem}." for problem in self["problems"]]
@@ -35,7 +37,7 @@ class Inspection(dict[str, Any]):
         return [*_aligned([["Column", *map(title, keys[1:])], *rows]), *more]
 
 
-def inspect(data: Any, *, plugins: Iterable[Any] = (), **keywords: Any) -> Inspection:
+def inspect(data: Any = None, *, plugins: Iterable[Any] = (), **keywords: Any) -> Inspection:
     """Read data and labels as a fit would, and fit nothing.
 
     Parameters
@@ -62,17 +64,20 @@ def examine(data: Any, registry: Registry, keywords: Mapping[str, Any]) -> Inspe
     labels = {name: each.describe() for name, each in dataset.labels.items()}
     no_scale = _refusal(dataset.scale) if labels else ["no row has a label"]
     problems = no_scale + _refusal(dataset.check_features)
-    groups = islands(labels)
-    return Inspection(
+    descriptions = {name: each.present(labels[name]) for name, each in dataset.labels.items()}
+    links = [each.connected for each in descriptions.values() if each.connected is not None]
+    found = Inspection(
         data=dataset.table.name,
         rows=len(dataset.table),
         columns=_columns(dataset, registry),
         labels=labels,
-        connected=None if groups is None else groups == 1,
+        connected=all(links) if links else None,
         scale_fixed=not no_scale,
         notes=dataset.notes,
         problems=problems or _refusal(lambda: dataset.problem(seed=0)),
     )
+    found.descriptions = descriptions
+    return found
 
 
 def _refusal(check: Callable[[], object]) -> list[str]:
@@ -86,7 +91,7 @@ def _refusal(check: Callable[[], object]) -> list[str]:
 def _columns(dataset: Dataset, registry: Registry) -> list[dict[str, Any]]:
     table, given = dataset.table, dataset.keywords
     roles: dict[str, list[Any]] = {
-        key: [given.get(key)] for key in ("id", "weight", "group", "order")
+        key: [given.get(key)] for key, word in DATA_KEYWORDS.items() if word.kind == "column"
     }
     for key, word in registry.keywords("supervision").items():
         if word.kind in ("column", "columns"):

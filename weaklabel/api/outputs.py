@@ -27,6 +27,8 @@ def write_outputs(folder: Path, predictor: Predictor) -> None:
     write_csv(predictor.estimates, folder / "estimates.csv")
     if predictor.training is not None:
         Beliefs.of(predictor.training).save(folder)
+        for name, table in predictor.training.tables.items():
+            write_csv(table, folder / f"{name}.csv")
     predictor.report(folder / "report.html")
 
 

@@ -1,7 +1,7 @@
 """The fitted model that users hold."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass
 from functools import cached_property
 from os import PathLike
 from pathlib import Path
@@ -12,44 +12,28 @@ import pandas as pd
 lazy import optuna
 
 from weaklabel.base.errors import InputError
-from weaklabel.base.types import Floats, Matrix
-from weaklabel.calibration.readout import Readout
-from weaklabel.distributions.forecast import Forecast
-from weaklabel.features.feature_map import FeatureMap
+from weaklabel.base.types import Floats
 from weaklabel.fitted.file import read_model
-from weaklabel.fitted.model import Blend
+from weaklabel.fitted.model import Fitted
 from weaklabel.registry.manager import Registry
 from weaklabel.tables import Table, as_table
 lazy from weaklabel.fitted.coefficients import coefficient_table, linear_members
 lazy from weaklabel.fitted.evaluation import score_table
 lazy from weaklabel.fitted.file import save
-lazy from weaklabel.fitted.rows import Training
 lazy from weaklabel.fitted.suggestion import suggest
 lazy from weaklabel.report import Report
 
 
 @dataclass(eq=False, repr=False)
-class Predictor:
+class Predictor(Fitted):
     """Predicts a whole distribution for each row, in the target's units.
 
     Attributes
     ----------
-    summary : what was fitted and how good it is, as in `summary.json`.
-    study : the Optuna study; None on a loaded model.
-    training : the training rows with their out-of-fold forecast; None on a loaded model, as a
-        model file holds no rows or labels.
-    calibrated : if False, `predict` gives the one member's own output, not the mean.
+    study : the Optuna study; None on a loaded model. `Fitted` has the others.
     """
 
-    features: FeatureMap
-    blend: Blend
-    readout: Readout
-    registry: Registry
-    summary: dict[str, Any] = field(default_factory=dict)
-    trials: list[dict[str, Any]] = field(default_factory=list)
-    calibrated: bool = True
     study: optuna.Study | None = None
-    training: Training | None = None
 
     def __repr__(self) -> str:
         rmse = self.summary["estimated_rmse"]
@@ -57,18 +41,6 @@ class Predictor:
 
     def _repr_html_(self) -> str:
         return self.report().card()
-
-    def forecast(self, data: Any) -> Forecast:
-        """The predictive distribution of each row."""
-        return self.forecast_encoded(self.features.transform(as_table(data)))
-
-    def forecast_encoded(self, X: Matrix) -> Forecast:
-        """`forecast`, for features that are already encoded."""
-        forecast = self.readout.forecast(self.blend.scores(X))
-        if self.calibrated:
-            return forecast
-        member = self.blend.members[0]
-        return replace(forecast, point=member.link.value(member.scores(X)))
 
     def predict(self, data: Any) -> Floats:
         """Each row's expected value: an array (rows,)."""
@@ -86,8 +58,8 @@ class Predictor:
         if not 0 < coverage < 1:
             raise InputError(f"the coverage must lie between 0 and 1, such as 0.9; got {coverage}")
         table = as_table(data)
-        if (id_name := self.summary.get("id")) and table.find(id_name):
-            table.identify(id_name, unique=False)
+        if self.id and table.find(self.id):
+            table.identify(self.id, unique=False)
         return with_ids(table, self.forecast(table).summary(coverage))
 
     def evaluate(self, data: Any, **labels: Any) -> dict[str, Any]:
@@ -158,4 +130,4 @@ def load(path: str | PathLike[str], plugins: Iterable[Any] = ()) -> Predictor:
     InputError
         If the file is damaged, is from a newer release, or needs a missing plugin.
     """
-    return read_model(Path(path), Registry(plugins))
+    return Predictor(**vars(read_model(Path(path), Registry(plugins))))

@@ -12,16 +12,18 @@ from threadpoolctl import ThreadpoolController
 from weaklabel.api.predictor import Predictor
 from weaklabel.base.errors import InputError
 from weaklabel.calibration.fit import apply_marginals
-from weaklabel.calibration.readout import Readout
+from weaklabel.calibration.mapping import Calibration
 from weaklabel.contracts.model import Context, Model
 from weaklabel.contracts.options import SearchOptions
 from weaklabel.contracts.problem import Problem
-from weaklabel.dataset.reading import Dataset, read_dataset
+from weaklabel.dataset.dataset import Dataset
+from weaklabel.dataset.reading import read_dataset
+from weaklabel.execution.devices import check_device
 from weaklabel.execution.job import centred_scores
 from weaklabel.execution.process import default_jobs
-from weaklabel.fitted.model import Blend, Member
+from weaklabel.fitted.model import Blend, Fitted, Member
 from weaklabel.fitted.rows import Training
-from weaklabel.fitted.summary import summarise
+from weaklabel.fitted.summary import summarised
 from weaklabel.registry.manager import Registry
 from weaklabel.search.params import read_params
 lazy from weaklabel.execution.executor import Inline
@@ -32,7 +34,7 @@ _THREADED_CELLS = 50_000
 
 
 def train(
-    data: Any,
+    data: Any = None,
     *,
     model: str = "linear",
     params: Mapping[str, Any] | None = None,
@@ -63,6 +65,7 @@ def train(
     kind = registry.find("model", model).load()
     params = {k if "." in k else f"{model}.{k}": v for k, v in (params or {}).items()}
     options = SearchOptions(None, 1, seed, [model], "best", params, noise, jobs=jobs, device=device)
+    check_device(device)
     if sigma is not None and not sigma > 0:
         raise InputError(f"sigma must be above 0; got {sigma}")
     dataset = read_dataset(data, registry, {**keywords, "transform": transform})
@@ -74,18 +77,21 @@ def train(
     if not problem.shape.columns and not kind.learns_sigma:
         model, own = "constant", {}
         kind = registry.find("model", model).load()
-    if len(own) == len(params) and (sigma or kind.learns_sigma):
+    if sigma or (len(own) == len(params) and kind.learns_sigma):
         context = Context(seed, threads=threads, device=device, steps=problem.steps)
         context.sources = problem.sources
         with _pools().limit(limits=threads):
-            found = _fit_once(dataset, problem, registry, model, kind(**own), context, noise, sigma)
+            found = _fit_once(
+                dataset, problem, registry, model, kind(**own), context, noise, sigma, params
+            )
         if found:
-            return found
+            return Predictor(**vars(found))
 
     defaults = {f"{model}.{name}": value for name, value in kind.defaults.items()}
     options = SearchOptions(None, 1, seed, [model], "best", defaults | params, noise, device=device)
     with _pools().limit(limits=threads):
-        return search(dataset, problem, registry, options, Inline(threads), began)
+        fitted, study = search(dataset, problem, registry, options, Inline(threads), began)
+    return Predictor(**vars(fitted), study=study)
 
 
 @cache
@@ -103,20 +109,27 @@ def _fit_once(
     context: Context,
     noise: str,
     sigma: float | None,
-) -> Predictor | None:
+    params: Mapping[str, Any],
+) -> Fitted | None:
     """Fit to every row. None if that leaves σ unknown."""
     scale = problem.scale
     link = scale.link(1.0 if scale.power is None else scale.power, noise)
     objective = problem.objective(link, sigma or 1.0)
-    model.fit(problem.X, replace(objective, scaled=scale.scaled and not sigma), context)
+    trained = problem.regularised(replace(objective, scaled=scale.scaled and not sigma), params)
+    model.fit(problem.X, trained, context)
     if not (sigma := sigma or model.sigma):
         return None
     rows = np.arange(objective.size)
-    scores, centring = centred_scores(model, problem.X, rows, objective)
+    scores, centring = centred_scores(model, problem.X, rows, trained)
     sigma /= centring[1]
-    readout = apply_marginals(problem, Readout.plain(link, sigma), scores)
-    blend = Blend([Member(name, model, 1.0, centring, link, np.array([[0.0, 1.0], [0.0, 1.0]]))])
-    training = Training(dataset.table, problem, readout.forecast(scores), np.zeros(len(rows), bool))
-    summary = {"rule": None, "trials": 1, **summarise(dataset, training, blend, link)}
-    summary["log_likelihood"] = -objective.evaluate(scores, sigma).loss
-    return Predictor(dataset.features, blend, readout, registry, summary, training=training)
+    calibration = apply_marginals(problem, Calibration.plain(link, sigma), scores)
+    blend = Blend(
+        [Member(name, model, 1.0, centring, trained.link, np.array([[0.0, 1.0], [0.0, 1.0]]))]
+    )
+    training = Training(
+        dataset.table, problem, calibration.forecast(scores), np.zeros(len(rows), bool)
+    )
+    fitted = summarised(dataset, training, blend, calibration, registry, link)
+    likelihood = -objective.evaluate(scores, sigma).loss
+    fitted.summary |= {"rule": None, "trials": 1, "log_likelihood": likelihood}
+    return fitted

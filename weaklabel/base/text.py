@@ -1,18 +1,29 @@
-"""Numbers and facts about labels, as people read them."""
+"""Text as people type it, and as messages show it."""
 
+import difflib
 import math
-from collections.abc import Mapping
+import unicodedata
+from collections.abc import Iterable, Sequence
 from typing import Any
 
-_COUNTS = {
-    "exact": "Exact values",
-    "between": "Between two bounds",
-    "at_least": "“At least” a bound",
-    "at_most": "“At most” a bound",
-    "unlabelled": "Rows with no value or bound",
-    "pairs": "Comparisons",
-    "ties": "Of which ties",
-}
+from weaklabel.base.errors import InputError
+
+_PLAIN = str.maketrans(
+    {**dict.fromkeys("‐‑‒–—―−", "-"), **dict.fromkeys("‘’ʼ", "'"), **dict.fromkeys("“”", '"')}
+    | dict.fromkeys("\u200b\ufeff", "")
+)
+
+
+def tidy(text: str) -> str:
+    """The text with plain spaces, dashes, quotes and digits."""
+    if not text.isascii():
+        text = unicodedata.normalize("NFKC", text).translate(_PLAIN)
+    return " ".join(text.split())
+
+
+def fold(text: str) -> str:
+    """What is left of the text when spacing, case and typography do not count."""
+    return tidy(text).casefold()
 
 
 def number(value: Any, digits: int = 3) -> str:
@@ -39,31 +50,30 @@ def title(key: str) -> str:
     return key.replace("_", " ").capitalize()
 
 
-def known_quantiles(facts: Mapping[str, Any]) -> list[tuple[float, float]]:
-    """The (level, value) pairs in what a label type's `describe` gave, if it has any."""
-    if "levels" in facts and "values" in facts:
-        return list(zip(facts["levels"], facts["values"], strict=True))
-    return []
+def quote(value: object) -> str:
+    """A user's value for a message: short, on one line and free of control characters."""
+    text = str(value)
+    text = text if len(text) <= 80 else text[:77] + "..."
+    return '"' + "".join(c if c.isprintable() else repr(c)[1:-1] for c in text) + '"'
 
 
-def label_facts(facts: Mapping[str, Any]) -> list[tuple[str, str]]:
-    """What a label type's `describe` gave, as headings and values. Counts of 0 are left out."""
-    if quantiles := known_quantiles(facts):
-        return [(f"{100 * level:g}% quantile", number(value, 6)) for level, value in quantiles]
-    return [(_COUNTS.get(k, title(k)), number(v, 6)) for k, v in facts.items() if v != 0]
+def listing(names: Sequence[object], most: int = 12) -> str:
+    """The first few names, quoted."""
+    more = f" and {len(names) - most:,} more" if len(names) > most else ""
+    return ", ".join(map(quote, names[:most])) + more
 
 
-def islands(labels: Mapping[str, Mapping[str, Any]]) -> int | None:
-    """How many separate groups the comparisons form, or None if there are no comparisons."""
-    counts = [facts["connected_groups"] for facts in labels.values() if "connected_groups" in facts]
-    return max(counts, default=None)
+def did_you_mean(text: str, choices: Iterable[str], listed: bool = True) -> str:
+    """A sentence that offers the closest choice. With none, the choices if they are `listed`."""
+    folded = {fold(choice)[:100]: choice for choice in choices}
+    if close := difflib.get_close_matches(fold(text)[:100], folded, n=1):
+        return f"Did you mean {quote(folded[close[0]])}?"
+    return f"Known: {', '.join(sorted(folded.values())) or 'none'}" if listed else ""
 
 
-def islands_sentence(count: int) -> str:
-    """What that number of groups means for the fit."""
-    if count == 1:
-        return "The comparisons are connected: a chain of them links any two compared rows."
-    return (
-        f"The comparisons are not connected: they form {count:,} groups that are never compared "
-        "with one another. Only the features and any other labels place one group against the next."
-    )
+def names(value: str | Sequence[str] | None) -> list[str]:
+    """A list of names, from a list or from text with commas."""
+    if not isinstance(value, Iterable | None):
+        raise InputError(f"expected a name or a list of names; got {value!r}")
+    items = value.split(",") if isinstance(value, str) else () if value is None else value
+    return list(dict.fromkeys(filter(None, (str(item).strip() for item in items))))

@@ -9,8 +9,9 @@ from dataclasses import replace
 import numpy as np
 
 from weaklabel.base.types import Floats
-from weaklabel.calibration.readout import Readout
+from weaklabel.calibration.mapping import Calibration
 from weaklabel.contracts.scale import Scale
+from weaklabel.distributions.link import UNBOUNDED
 from weaklabel.distributions.noise import NOISES
 from weaklabel.distributions.transforms import Curve, Power
 from weaklabel.losses.objective import Objective
@@ -26,20 +27,20 @@ _DOUBT_BELOW, _DOUBT_ABOVE = 0.35, 0.2
 _EVIDENCE = 2.0
 
 
-def with_tail(readout: Readout, scale: Scale) -> Readout:
+def with_tail(calibration: Calibration, scale: Scale) -> Calibration:
     """Give a power transform an upper tail that is heavier at first, and bounded in the end.
 
     Real targets have heavier tails than the power that suits their middle, so past the edge the
     power is halved.
     """
-    base = readout.link.transform
-    if not isinstance(base, Power) or base.signed:
-        return readout
-    edge, top = scale.edge_values[1], scale.values[-1]
+    base = calibration.link.transform
+    if not isinstance(base, Power) or base.signed or scale.reach == UNBOUNDED:
+        return calibration
+    edge, top = scale.reach[1], scale.values[-1]
     start = float(base.forward(np.array(edge)))
-    reach = 12 * np.exp(readout.log_sigma.max())
-    low = min(readout.location[0] - reach, float(base.forward(scale.values[0])) - 1)
-    high = max(readout.location[-1] + reach, float(base.forward(top)) + 1)
+    reach = 12 * np.exp(calibration.log_sigma.max())
+    low = min(calibration.location[0] - reach, float(base.forward(scale.values[0])) - 1)
+    high = max(calibration.location[-1] + reach, float(base.forward(top)) + 1)
     below, above = (
         start + span * np.linspace(0, 1, 600) ** 2 for span in (low - start, high - start)
     )
@@ -52,39 +53,45 @@ def with_tail(readout: Readout, scale: Scale) -> Readout:
     growth = np.append(0, np.cumsum((rate[1:] + rate[:-1]) / 2 * np.diff(run)))
     latent = np.append(below[:0:-1], above)
     values = np.append(base.inverse(below[:0:-1]), base.origin + size * np.exp(growth))
-    return replace(readout, link=replace(readout.link, transform=Curve.through(latent, values)))
+    return replace(
+        calibration, link=replace(calibration.link, transform=Curve.through(latent, values))
+    )
 
 
-def temper(readout: Readout, scale: Scale, scores: Floats, objective: Objective) -> Readout:
+def temper(
+    calibration: Calibration, scale: Scale, scores: Floats, objective: Objective
+) -> Calibration:
     """Distrust locations past the edges of the labels, unless held-out labels vouch for them.
 
     A convex transform turns a smooth model's straight extrapolation into runaway growth, so
     locations above the upper edge are damped. Where no label tells rows apart, σ widens too.
     """
-    transform, location = readout.link.transform, readout.location
-    low, high = transform.forward(scale.edge_values)
+    if scale.reach == UNBOUNDED:
+        return calibration
+    transform, location = calibration.link.transform, calibration.location
+    low, high = transform.forward(np.array(scale.reach))
     under, over = np.maximum(low - location, 0), np.maximum(location - high, 0)
     # A wide open bracket holds many rows, whose trend is sound. Only the highest are damped.
-    high = max(high, np.quantile(readout.forecast(scores).location, _UNDAMPED))
+    high = max(high, np.quantile(calibration.forecast(scores).location, _UNDAMPED))
     extreme = np.maximum(location - high, 0)
     steps = np.diff(transform.inverse(high + np.array([0.02, 0.12, 0.22])))
     rate = _DAMPING * max(np.log(steps[1] / steps[0]) / 0.1, 1e-6) if steps.min() > 0 else 1e-6
-    sd = NOISES[readout.link.noise].sd
+    sd = NOISES[calibration.link.noise].sd
 
-    def loss(tried: Readout) -> float:
+    def loss(tried: Calibration) -> float:
         forecast = tried.forecast(scores)
         return objective.evaluate(forecast.location, forecast.scale).loss
 
-    def unless_refuted(tried: Readout, slack: float = 0.0) -> Readout:
-        return tried if loss(tried) < loss(readout) + _EVIDENCE + slack else readout
+    def unless_refuted(tried: Calibration, slack: float = 0.0) -> Calibration:
+        return tried if loss(tried) < loss(calibration) + _EVIDENCE + slack else calibration
 
-    damped = replace(readout, location=location - extreme + np.log1p(rate * extreme) / rate)
+    damped = replace(calibration, location=location - extreme + np.log1p(rate * extreme) / rate)
     if not scale.scaled:  # pairs speak of the order out there, and nothing of the values
         return damped
-    readout = unless_refuted(damped)
+    calibration = unless_refuted(damped)
     for extra in (_DOUBT_BELOW * under, _DOUBT_ABOVE * over):
-        variance = np.exp(2 * readout.log_sigma) + (extra / sd) ** 2
+        variance = np.exp(2 * calibration.log_sigma) + (extra / sd) ** 2
         # A one-sided label always likes a narrower forecast a little, and that refutes nothing.
-        slack = 0.03 * np.count_nonzero(np.interp(scores, readout.knots, extra))
-        readout = unless_refuted(replace(readout, log_sigma=np.log(variance) / 2), slack)
-    return readout
+        slack = 0.03 * np.count_nonzero(np.interp(scores, calibration.knots, extra))
+        calibration = unless_refuted(replace(calibration, log_sigma=np.log(variance) / 2), slack)
+    return calibration

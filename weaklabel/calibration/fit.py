@@ -1,18 +1,19 @@
-"""Fits a readout to out-of-fold scores: the noise family, and how location and σ follow them."""
+"""Calibrates out-of-fold scores: the noise family, and how location and σ follow them."""
 
+from collections.abc import Callable
 from dataclasses import replace
 
 import numpy as np
 
-from weaklabel.base.types import Floats, Ints
+from weaklabel.base.types import Floats, Ints, Matrix
 from weaklabel.calibration.extrapolation import temper, with_tail
-from weaklabel.calibration.readout import Readout
+from weaklabel.calibration.mapping import Calibration
 from weaklabel.calibration.shaping import shaped
 from weaklabel.calibration.warp import Warp
 from weaklabel.contracts.problem import Problem
 from weaklabel.distributions.link import Link
 from weaklabel.distributions.noise import NOISES
-from weaklabel.fitted.model import Blend
+from weaklabel.distributions.transforms import storable
 from weaklabel.losses.linalg import solve
 from weaklabel.losses.newton import Solution, fit_line
 
@@ -28,8 +29,8 @@ def calibrate(
     link: Link,
     sigma: float,
     noise: str | None,
-) -> Readout:
-    """Fit a readout to every row's `scores`, which are out-of-fold on `rows`.
+) -> Calibration:
+    """Fit a calibration to every row's `scores`, which are out-of-fold on `rows`.
 
     The noise family is chosen unless it is given.
     """
@@ -39,25 +40,29 @@ def calibrate(
         fits[name] = fit_line(held, objective), objective
     line, objective = fits[min(fits, key=lambda k: fits[k][0].loss + _EVIDENCE * (k != "normal"))]
     warp = Warp.of(problem, objective)
-    readout, stretch = shaped(held, line, objective, warp)
-    readout = _with_doubt(readout, line)
+    calibration, stretch = shaped(held, line, objective, warp)
+    calibration = _with_doubt(calibration, line)
     if problem.scale.scaled:
-        readout = with_tail(readout, problem.scale)
+        calibration = with_tail(calibration, problem.scale)
     if warp:
-        link = replace(readout.link, transform=warp.after(readout.link.transform, stretch))
-        readout, objective = replace(readout, link=link), warp.moved(stretch)
-    return temper(apply_marginals(problem, readout, scores), problem.scale, held, objective)
+        link = replace(calibration.link, transform=warp.after(calibration.link.transform, stretch))
+        calibration, objective = replace(calibration, link=link), warp.moved(stretch)
+    return temper(apply_marginals(problem, calibration, scores), problem.scale, held, objective)
 
 
-def apply_marginals(problem: Problem, readout: Readout, scores: Floats) -> Readout:
+def apply_marginals(problem: Problem, calibration: Calibration, scores: Floats) -> Calibration:
     """Let label types that act after the fit, such as quantiles, amend the transform."""
     for labels in problem.labels.values():
-        if transform := labels.calibrate(readout.forecast(scores), problem.scale):
-            readout = replace(readout, link=replace(readout.link, transform=transform))
-    return readout
+        if transform := labels.calibrate(calibration.forecast(scores), problem.scale):
+            calibration = replace(
+                calibration, link=replace(calibration.link, transform=storable(transform))
+            )
+    return calibration
 
 
-def refit_narrowing(problem: Problem, blend: Blend, readout: Readout, scores: Floats) -> float:
+def refit_narrowing(
+    problem: Problem, score: Callable[[Matrix], Floats], calibration: Calibration, scores: Floats
+) -> float:
     """The factor on σ for a blend that saw every row, when each fold's fit saw only most of them.
 
     A fit with leverage h has an error of its own of about h·σ², and a fold's has a share r more.
@@ -66,22 +71,25 @@ def refit_narrowing(problem: Problem, blend: Blend, readout: Readout, scores: Fl
     if problem.folds.count == 1:
         return 1.0
     rows = slice(None, None, len(scores) // _COMPARED_ROWS + 1)
-    folded, whole = readout.forecast(scores[rows]), readout.forecast(blend.scores(problem.X[rows]))
-    noise = np.mean((folded.scale * NOISES[readout.link.noise].sd) ** 2)
+    folded, whole = (
+        calibration.forecast(scores[rows]),
+        calibration.forecast(score(problem.X[rows])),
+    )
+    noise = np.mean((folded.scale * NOISES[calibration.link.noise].sd) ** 2)
     gap, r = np.var(whole.location - folded.location) / noise, 1 / (problem.folds.count - 1)
     h = min(np.sqrt(r**2 / 4 + gap) - r / 2, 1.0)
     return float(np.sqrt((1 + h) / (1 + h + r * h)))
 
 
-def _with_doubt(readout: Readout, line: Solution) -> Readout:
+def _with_doubt(calibration: Calibration, line: Solution) -> Calibration:
     """Widen σ by the uncertainty of the calibration itself, which matters with few labels."""
     assert line.hessian is not None
     covariance = solve(line.hessian, np.eye(len(line.hessian)))
     used = 2 if line.coef[1] else 1
-    basis = np.vander(readout.knots, used, increasing=True)
+    basis = np.vander(calibration.knots, used, increasing=True)
     variance = np.minimum(np.sum(basis @ covariance[:used, :used] * basis, axis=1), 2.0)
     doubt = min(covariance[-1, -1], 0.7) if len(covariance) > used else 0.0
-    own = np.exp(2 * (readout.log_sigma + 2 * doubt))
+    own = np.exp(2 * (calibration.log_sigma + 2 * doubt))
     return replace(
-        readout, log_sigma=np.log(own + variance / NOISES[readout.link.noise].sd ** 2) / 2
+        calibration, log_sigma=np.log(own + variance / NOISES[calibration.link.noise].sd ** 2) / 2
     )

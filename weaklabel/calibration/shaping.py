@@ -8,7 +8,7 @@ import numpy as np
 lazy from scipy.optimize import minimize
 
 from weaklabel.base.types import Floats
-from weaklabel.calibration.readout import Readout
+from weaklabel.calibration.mapping import Calibration
 from weaklabel.calibration.warp import Segments, Warp
 from weaklabel.distributions.transforms import polyline
 from weaklabel.losses.newton import Solution
@@ -24,14 +24,14 @@ _SATURATION, _STEP = 3.0, 1e-6
 
 def shaped(
     scores: Floats, line: Solution, objective: Objective, warp: Warp | None
-) -> tuple[Readout, Floats]:
-    """The best readout near this line, and the log slopes of the warp that goes with it."""
+) -> tuple[Calibration, Floats]:
+    """The best calibration near this line, and the log slopes of the warp that goes with it."""
 
-    (intercept, slope), middle, sd = line.coef, scores.mean(), scores.std()
+    (intercept, slope), middle, sd = line.coef, float(scores.mean()), float(scores.std())
     unwarped: Floats = np.zeros(warp.segments.count if warp else 0)
     if slope * sd < 1e-6:
         level, log_sigma = np.full(2, line.scores.mean()), np.full(2, np.log(line.sigma))
-        return Readout(np.array([0.0, 1.0]), level, log_sigma, objective.link), unwarped
+        return Calibration(np.array([0.0, 1.0]), level, log_sigma, objective.link), unwarped
     bends = Segments(np.unique(np.quantile(scores, _LEVELS)), middle)
     parts, weight = np.cumsum([1, bends.count, 3]), max(objective.weight, 1e-9)
 
@@ -67,7 +67,7 @@ def shaped(
     x = minimize(loss, start, jac=True, method="L-BFGS-B", bounds=limits, options=options).x
     level, bend, logs, stretch = np.split(x, parts)
     grid, location = _levelled(bends.knots, level + bends.runs(bends.knots) @ np.exp(bend), sd)
-    return Readout(grid, location, trends(grid) @ logs, objective.link), stretch
+    return Calibration(grid, location, trends(grid) @ logs, objective.link), stretch
 
 
 def _roughness(logs: Floats, scale: float) -> tuple[float, Floats]:

@@ -11,8 +11,8 @@ import numpy as np
 from weaklabel.base.types import Floats
 from weaklabel.contracts.problem import Problem
 from weaklabel.distributions.transforms import Curve, Transform, polyline
+from weaklabel.losses.label_term import LabelTerm
 from weaklabel.losses.objective import Objective
-from weaklabel.losses.terms import LabelTerm
 
 _LEVELS = (0, 0.05, 0.15, 0.3, 0.5, 0.7, 0.85, 0.95, 1)
 #: Beyond the labels, this share of the outer segments' log slopes carries on.

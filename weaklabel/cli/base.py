@@ -1,14 +1,15 @@
 """What the subcommands share: the plugins, and the flags that plugins declare."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
 from typing import Any
 
 import click
 
+from weaklabel.base.errors import InputError
+from weaklabel.registry.keywords import DATA_KEYWORDS, SEARCH_KEYWORDS, Keyword
 from weaklabel.registry.manager import Registry
-from weaklabel.registry.records import Keyword
 
 _METAVARS = {"column": "COL", "columns": "A,B", "table": "FILE", "value": "VALUE"}
 
@@ -64,23 +65,32 @@ def _one_or_list(ctx: click.Context, param: click.Parameter, values: Sequence[st
     return values[0] if len(values) == 1 else list(values) or None
 
 
-def column_options[F: Callable[..., Any]](command: F) -> F:
-    """The flags that give columns their roles."""
-    options = [
-        ("--bounds", "LOW,HIGH", "The values that the target can take, such as 0,inf."),
-        ("--id", "COL", "Names the rows. Never a feature; copied to outputs."),
-        ("--features", "A,B", "The features. Default: every column that no option names."),
-        ("--drop", "A,B", "Columns that are not features."),
-        ("--weight", "COL", "Row weights."),
-        ("--group", "COL", "Rows of one group stay in one fold."),
-        ("--order", "COL", "Rows are a time series, and folds are blocks in time."),
-    ]
-    command = click.option("--window", type=int, metavar="N", help="A row sees the last N rows.")(
-        command
-    )
-    for flag, metavar, text in reversed(options):
-        command = click.option(flag, metavar=metavar, help=text)(command)
+def _flags(words: Mapping[str, Keyword], command: Any) -> Any:
+    for word in reversed(list(words.values())):
+        kind = int if word.metavar == "N" else str
+        command = click.option(word.flag, type=kind, metavar=word.metavar, help=word.help)(command)
     return command
+
+
+def column_options(command: Any) -> Any:
+    """The flags that give columns their roles."""
+    return _flags(DATA_KEYWORDS, command)
+
+
+def search_options(command: Any) -> Any:
+    """The flags that steer a search. `--set` arrives as `params`."""
+    text = "Fix a parameter, as in linear.alpha=0, or give a range to search, as in 0.1..10."
+    fixed = click.option(
+        "--set", "params", multiple=True, metavar="NAME=VALUE", callback=_settings, help=text
+    )
+    return _flags(SEARCH_KEYWORDS, fixed(command))
+
+
+def _settings(ctx: click.Context, param: click.Parameter, settings: list[str]) -> dict[str, str]:
+    for setting in settings:
+        if "=" not in setting:
+            raise InputError(f'--set takes NAME=VALUE, such as linear.alpha=0; got "{setting}"')
+    return {name.strip(): value for name, _, value in (s.partition("=") for s in settings)}
 
 
 def note(text: str) -> None:

@@ -16,11 +16,11 @@ lazy from weaklabel.tables import as_table, write_csv
 
 
 @click.command(cls=PluggedCommand, kinds=("supervision", "encoder"))
-@click.argument("data")
+@click.argument("data", required=False)
 @column_options
 @click.option("--json", "as_json", is_flag=True, help="Print JSON.")
 @click.pass_obj
-def inspect(call: Invocation, /, data: str, as_json: bool, **keywords: Any) -> None:
+def inspect(call: Invocation, /, data: str | None, as_json: bool, **keywords: Any) -> None:
     """Show how DATA and its labels are read. Fits nothing."""
 
     found = examine(data, call.registry, keywords)

@@ -9,6 +9,7 @@ import click
 
 from weaklabel.base.errors import InputError
 from weaklabel.cli.base import Invocation, PluggedCommand, note
+lazy from weaklabel.api.predictor import Predictor
 lazy from weaklabel.fitted.evaluation import score_table
 lazy from weaklabel.fitted.file import MODEL_FILE, read_model
 lazy from weaklabel.tables import as_table, write_csv
@@ -25,7 +26,7 @@ def predict(call: Invocation, model: Path, data: Path, coverage: float, out: Pat
 
     if out and out.resolve() in [path.resolve() for path in (data, model, model / MODEL_FILE)]:
         raise InputError(f"--out {out} would overwrite an input. Choose another file")
-    predictor, table = read_model(model, call.registry), as_table(data)
+    predictor, table = Predictor(**vars(read_model(model, call.registry))), as_table(data)
     predictions = predictor.predict_frame(table, coverage)
     for text in table.notes:
         note(f"Note: {text}")

@@ -122,7 +122,7 @@ class Model(Stateful, ABC):
     starts : settings to try first.
     max_rows : a search trains it on a sample of this many rows at most.
     pilot : above 0 for a quick, smooth model that may be used to choose the transform. The
-        highest is preferred. It runs in the driver, so only built-in models are trusted with it.
+        highest is preferred. It runs in the driver, so it must never crash or hang.
     learns_sigma : whether `fit` may set `sigma`, a noise scale that needs no held-out rows. `train`
         then makes do with a single fit.
     """

@@ -4,15 +4,15 @@ import math
 import numbers
 import os
 import re
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
 from weaklabel.base.errors import InputError
-from weaklabel.execution.devices import NO_CUDA, has_cuda
+from weaklabel.base.text import names
+from weaklabel.distributions.noise import NOISES
 
 DEFAULT_BUDGET = 60.0
-NOISE_NAMES = ("normal", "logistic", "extreme")
 
 
 @dataclass(frozen=True)
@@ -53,8 +53,8 @@ class SearchOptions:
                     f"{name} must be a whole number, {least} or more and below 2**31; got {value!r}"
                 )
             object.__setattr__(self, name, int(value))
-        if self.noise not in (None, *NOISE_NAMES):
-            raise InputError(f'unknown noise "{self.noise}". Use {", ".join(NOISE_NAMES)}')
+        if self.noise not in (None, *NOISES):
+            raise InputError(f'unknown noise "{self.noise}". Use {", ".join(NOISES)}')
         if not isinstance(self.params, Mapping):
             raise InputError(f"params must map names to values; got {self.params!r}")
         if not isinstance(self.callbacks, Sequence) or not all(map(callable, self.callbacks)):
@@ -64,8 +64,6 @@ class SearchOptions:
     def _check_places(self) -> None:
         if self.device not in ("cpu", "cuda"):
             raise InputError(f'unknown device "{self.device}". Use cpu or cuda')
-        if self.device == "cuda" and self.scheduler is None and not has_cuda():
-            raise InputError(NO_CUDA.format("this machine"))
         if not isinstance(self.out, str | os.PathLike | None) or self.out == "":
             raise InputError(f"out must be the path of a folder; got {self.out!r}")
         if self.resume and self.overwrite:
@@ -86,11 +84,3 @@ class SearchOptions:
                 f'the budget must be a time such as 60, 90s or 5m; got "{self.budget}"'
             )
         return float(match[1]) * {"m": 60, "min": 60, "h": 3600}.get(match[2], 1)
-
-
-def names(value: str | Sequence[str] | None) -> list[str]:
-    """A list of names, from a list or from text with commas."""
-    if not isinstance(value, Iterable | None):
-        raise InputError(f"expected a name or a list of names; got {value!r}")
-    items = value.split(",") if isinstance(value, str) else () if value is None else value
-    return list(dict.fromkeys(filter(None, (str(item).strip() for item in items))))

@@ -7,14 +7,14 @@ from typing import Any
 
 import numpy as np
 
-from weaklabel.base.types import Floats, Ints, Matrix
+from weaklabel.base.types import Floats, Ints, Matrix, State
 from weaklabel.contracts.folds import Folds
 from weaklabel.contracts.model import Shape
 from weaklabel.contracts.scale import Scale
 from weaklabel.contracts.supervision import Supervision
 from weaklabel.distributions.link import Link
 from weaklabel.losses.objective import Objective
-from weaklabel.losses.terms import LabelTerm, Term
+from weaklabel.losses.terms import Term
 
 
 @dataclass(frozen=True)
@@ -25,8 +25,8 @@ class Problem:
     ----------
     X : the encoded features.
     labels : each label type in use, by name.
-    adjustments : for some label types, a factor on their weights and an inflation of each label's
-        noise, as learnt by the pilot fit.
+    learnt : each label type's nuisance parameters.
+    shares : where labels share rows, the worth of one as a share of an independent label's.
     """
 
     X: Matrix
@@ -35,18 +35,29 @@ class Problem:
     folds: Folds
     steps: int = 1
     sources: Ints | None = None
-    adjustments: Mapping[str, tuple[float, Floats | None]] = field(default_factory=dict)
+    learnt: Mapping[str, State] = field(default_factory=dict)
+    shares: Mapping[str, float] = field(default_factory=dict)
 
     @cached_property
     def shape(self) -> Shape:
         return Shape.of(self.X, self.steps)
 
-    def term(self, name: str, link: Link) -> Term | None:
-        """One label type's term, with the rows' weights and the pilot's adjustments."""
-        term = weighted(self.labels[name].term(link), self.scale.weights)
-        if name in self.adjustments and isinstance(term, LabelTerm):
-            return term.adjusted(*self.adjustments[name])
-        return term
+    @cached_property
+    def row_bounds(self) -> tuple[Floats, Floats] | None:
+        """The bounds that the labels put on each row's own value, if they put any."""
+        return row_bounds(self.labels)
+
+    def term(self, name: str, link: Link, rows: Ints | None = None) -> Term | None:
+        """One label type's term, over these rows or all, with its weights and what was learnt."""
+        labels, weights = self.labels[name], self.scale.weights
+        if (term := labels.term(link) if rows is None else labels.term_of(link, rows)) is None:
+            return None
+        term = labels.adjust(term, self.learnt.get(name, {}), link)
+        if name in self.shares:
+            weights = self.shares[name] * (np.ones(self.X.shape[0]) if weights is None else weights)
+        if weights is None:
+            return term
+        return term.weighted(weights if rows is None else weights[rows])
 
     def terms(self, link: Link) -> dict[str, Term]:
         """The terms of the label types that have one."""
@@ -67,12 +78,9 @@ class Problem:
         return objective
 
 
-def weighted(term: Term | None, weights: Floats | None) -> Term | None:
-    """Give each label the geometric mean of its rows' weights."""
-    if weights is None or not isinstance(term, LabelTerm):
-        return term
-    if term.design is None:
-        return term.adjusted(weights[term.rows], None)
-    pattern = (term.design != 0).astype(float)
-    with np.errstate(divide="ignore"):
-        return term.adjusted(np.exp(pattern @ np.log(weights) / pattern.sum(axis=1).clip(1)), None)
+def row_bounds(labels: Mapping[str, Supervision]) -> tuple[Floats, Floats] | None:
+    """The bounds that all these labels put on each row's own value, if they put any."""
+    if not (bounds := [rows for each in labels.values() if (rows := each.extent().rows)]):
+        return None
+    lower, upper = zip(*bounds, strict=True)
+    return np.max(lower, axis=0), np.min(upper, axis=0)

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from weaklabel.base.types import Floats, Ints
+from weaklabel.contracts.description import Sweep
 from weaklabel.contracts.problem import Problem
 from weaklabel.contracts.trial import Result
 from weaklabel.losses.objective import Objective
@@ -65,4 +66,9 @@ class Rule(ABC):
 
     def propose(self, problem: Problem, models: Sequence[str]) -> Sequence[Proposal] | None:
         """Trials to run, unpruned, in place of the usual search; or None for the usual search."""
+        return None
+
+    @staticmethod
+    def sweep(summary: Mapping[str, Any]) -> Sweep | None:
+        """Curves for the report, from a run's summary, to which `select` added its own."""
         return None

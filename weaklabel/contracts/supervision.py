@@ -6,15 +6,19 @@ from typing import Any, ClassVar
 
 import numpy as np
 
-from weaklabel.base.types import Floats
-lazy from weaklabel.base.types import Bools, Ints
-lazy from weaklabel.contracts.model import Space
-lazy from weaklabel.contracts.scale import Scale
-lazy from weaklabel.distributions.forecast import Forecast
-lazy from weaklabel.distributions.link import Link
-lazy from weaklabel.distributions.transforms import Transform
-lazy from weaklabel.losses.objective import Objective
-lazy from weaklabel.losses.terms import Term
+from weaklabel.base.text import title
+from weaklabel.base.types import Bools, Floats, Ints, State
+from weaklabel.contracts.description import Description, Measure
+from weaklabel.contracts.model import Space
+from weaklabel.contracts.scale import Extent, Scale
+from weaklabel.distributions.forecast import Forecast
+from weaklabel.distributions.link import Link
+from weaklabel.distributions.transforms import Transform
+from weaklabel.losses.judges import judge_inflation
+from weaklabel.losses.label_term import LabelTerm
+from weaklabel.losses.objective import Objective
+from weaklabel.losses.terms import Term
+from weaklabel.tables.table import Table
 
 
 class Supervision(ABC):
@@ -25,14 +29,12 @@ class Supervision(ABC):
 
     Attributes
     ----------
-    floors, ceilings : for each label that has units, the value that it puts the target above, and
-        below; ±inf for an open side. They set the latent scale, and decide whether the labels can
-        determine one.
-    row_bounds : arrays (rows,), lower and upper, where labels bound each row's own value.
+    floors, ceilings, row_bounds, identity_only : the parts of the default `extent`.
     groups : a code for each row, where rows must share a fold for their labels to stay whole.
     notes : sentences for the user about how the labels were read.
-    identity_only : whether the labels make sense only for an untransformed target.
     defaults, space : parameters for `regularise`, and the ranges that a search may try.
+    searched : whether a default search tries that space. If not, only rules and users do.
+    measures : what each of the keys of `score` means.
     """
 
     floors: Floats = np.empty(0)
@@ -43,10 +45,61 @@ class Supervision(ABC):
     identity_only: ClassVar[bool] = False
     defaults: ClassVar[Mapping[str, Any]] = {}
     space: ClassVar[Space] = {}
+    searched: ClassVar[bool] = True
+    measures: ClassVar[Mapping[str, Measure]] = {}
 
     @abstractmethod
     def term(self, link: Link) -> Term | None:
         """The labels' negative log-likelihood, or None if they only act after the fit."""
+
+    def term_of(self, link: Link, rows: Ints) -> Term | None:
+        """The term over some rows alone. Override it if that is much quicker than the whole."""
+        return (term := self.term(link)) and term.take(rows)
+
+    def extent(self) -> Extent:
+        """What the labels say of the target's scale."""
+        term = self.term(Link()) if len(self.floors) and not self.row_bounds else None
+        reached = term is None or len(term.rows_of(np.arange(term.count))) <= term.count
+        return Extent(self.floors, self.ceilings, reached, self.row_bounds, self.identity_only)
+
+    def learn(self, term: Term, others: Objective, forecast: Forecast) -> State:
+        """Learn the labels' own nuisance parameters; by default, the noise of a term's judges.
+
+        Parameters
+        ----------
+        term, others : these labels before `adjust`, and those of the other types.
+        forecast : every row's out-of-fold distribution, confined to its own bounds.
+
+        Returns
+        -------
+        What `adjust` needs. The model keeps the plain numbers, and applies them to new labels.
+        """
+        if not isinstance(term, LabelTerm) or term.judges is None or term.design is None:
+            return {}
+        if (by_judge := judge_inflation(term, others, forecast)) is None:
+            return {}
+        return {"inflation": float(np.median(by_judge[term.judges])), "by_judge": by_judge}
+
+    def adjust(self, term: Term, learnt: State, link: Link) -> Term:
+        """The term, or any part of it, under what `learn` gave."""
+        if not isinstance(term, LabelTerm) or "inflation" not in learnt:
+            return term
+        if "by_judge" in learnt:
+            return term.adjusted(1.0, learnt["by_judge"][term.judges])
+        return term.adjusted(1.0, np.full(term.count, learnt["inflation"]))
+
+    def check(self, others: Mapping[str, Supervision], table: Table) -> None:
+        """Raise `InputError` if labels of other types, or the table, rule these out."""
+        return
+
+    def tables(self, learnt: State, posterior: Forecast) -> Mapping[str, Mapping[str, Any]]:
+        """Tables of its own, such as `judges`, as columns. A run folder has each as a CSV file."""
+        return {}
+
+    @staticmethod
+    def items(**keywords: Any) -> Table | None:
+        """For a fit with no table: one of the rows that these keywords name, with its ids."""
+        return None
 
     @staticmethod
     def example(y: Floats, rng: np.random.Generator) -> Mapping[str, Any] | None:
@@ -56,6 +109,11 @@ class Supervision(ABC):
     def describe(self) -> dict[str, Any]:
         """Counts and other facts about the labels, as JSON values."""
         return {}
+
+    @classmethod
+    def present(cls, facts: Mapping[str, Any]) -> Description:
+        """What `describe` gave, for people to read."""
+        return Description([(title(key), value) for key, value in facts.items() if value != 0])
 
     def score(self, forecast: Forecast, rows: Bools) -> dict[str, float]:
         """Measures that a user can read, over the labels that involve only the marked rows."""

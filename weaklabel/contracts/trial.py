@@ -58,3 +58,12 @@ class Result:
     state: State = field(default_factory=dict)
     centring: Centring = AS_IS
     cut: bool = False
+
+
+@dataclass(frozen=True)
+class Pilot:
+    """The transform's power, the noise family and σ that trials start from."""
+
+    power: float
+    noise: str
+    sigma: float

@@ -1,14 +1,18 @@
 """Spotting a feature that is only the label over again."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
+from typing import Any
 
 import numpy as np
 
 from weaklabel.base.errors import InputError
+from weaklabel.base.text import tidy
 from weaklabel.base.types import Floats
+from weaklabel.contracts.problem import row_bounds
+from weaklabel.contracts.supervision import Supervision
+from weaklabel.features.feature_map import FeatureMap
 from weaklabel.tables import Column, Table
-from weaklabel.tables.cells.words import tidy
 
 _SAMPLE = 2000
 _LEAST_ROWS = 10
@@ -94,3 +98,24 @@ def _mentions(text: str, bounds: Floats) -> bool:
         for factor in (1.0, scale.get(found[-1][1], 1.0))
     ]
     return bool(np.isclose(np.array(readings)[:, None], np.abs(bounds), rtol=1e-6, atol=0).any())
+
+
+def check_leaks(
+    table: Table,
+    features: FeatureMap,
+    labels: Mapping[str, Supervision],
+    keywords: Mapping[str, Any],
+) -> None:
+    """Refuse a feature that merely restates the label, unless the user asked for it."""
+    if keywords.get("features") is not None or table.array is not None:
+        return
+    if (sides := row_bounds(labels)) is None:
+        return
+    bounds = np.column_stack(sides)
+    bounds[np.isinf(bounds).all(axis=1)] = np.nan
+    if column := restating_column(table, features.inputs, bounds):
+        raise InputError(
+            f'the column "{column}" of {table.name} restates the label, so the model '
+            "would look perfect and be useless on new rows. Leave it out with --drop, or "
+            "list it in --features if it is really known beforehand"
+        )

@@ -6,8 +6,7 @@ import numpy as np
 
 from weaklabel.base.errors import InputError
 from weaklabel.base.types import Floats
-from weaklabel.contracts.scale import POWERS, Scale
-from weaklabel.contracts.supervision import Supervision
+from weaklabel.contracts.scale import POWERS, Extent, Scale
 from weaklabel.distributions.link import UNBOUNDED
 
 _ADD = (
@@ -17,8 +16,8 @@ _ADD = (
 
 
 def find_scale(
-    trained: Sequence[Supervision],
-    others: Sequence[Supervision],
+    trained: Sequence[Extent],
+    others: Sequence[Extent],
     bounds: tuple[float, float],
     power: float | None,
     weights: Floats | None = None,
@@ -39,7 +38,9 @@ def find_scale(
             raise InputError("these labels work only with --transform identity")
         power = 1.0
     low, high = edges = bounds
-    if low == -np.inf and power != 1 and len(floors):
+    # A table that was cut off at 0 or below shows that the target goes there.
+    signed = any(-np.inf < each.observed[0] <= 0 for each in labels)
+    if low == -np.inf and power != 1 and len(floors) and not signed:
         # A target that no label puts below 0 is taken to be positive.
         if floors.min() >= 0:
             bounds = edges = (0.0, high)
@@ -57,15 +58,29 @@ def find_scale(
     origin = _origin(values, edges[0], power)
     levelled = bool(len(anchors[0]) and len(anchors[1]))
     tied = _sample(np.concatenate(anchors))
-    return Scale(values, tied, bounds, edges, origin, power, scaled, levelled, weights)
+    step, reach = max(each.step for each in labels), _reach(labels, edges, weights)
+    return Scale(
+        values, tied, bounds, edges, origin, power, scaled, levelled, weights, None, reach, step
+    )
 
 
-def _limits(labels: Sequence[Supervision], weights: Floats | None) -> tuple[Floats, Floats]:
+def _reach(
+    labels: Sequence[Extent], edges: tuple[float, float], weights: Floats | None
+) -> tuple[float, float]:
+    floors, ceilings = _limits([Extent(), *(each for each in labels if each.reached)], weights)
+    values = _sample(np.concatenate([floors[floors > edges[0]], ceilings[ceilings < edges[1]]]))
+    if not len(values):
+        return UNBOUNDED
+    low, high = np.quantile(values, [0.02, 0.98], method="nearest")
+    return float(low), float(high)
+
+
+def _limits(labels: Sequence[Extent], weights: Floats | None) -> tuple[Floats, Floats]:
     """All the floors and ceilings, but for those of rows that have no weight."""
     parts = [(each.floors, each.ceilings) for each in labels]
     for k, each in enumerate(labels):
-        if each.row_bounds and weights is not None:
-            lower, upper = each.row_bounds
+        if each.rows and weights is not None:
+            lower, upper = each.rows
             kept = (weights > 0) & (np.isfinite(lower) | np.isfinite(upper))
             parts[k] = lower[kept], upper[kept]
     floors, ceilings = zip(*parts, strict=True)

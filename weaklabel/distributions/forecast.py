@@ -1,7 +1,7 @@
 """Predictive distributions for a set of rows."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from scipy.special import ndtr
@@ -83,6 +83,19 @@ class Forecast:
         errors = (latent[:, None] - self.location) / self.scale
         shares: Floats = np.average(NOISES[self.link.noise].cdf(errors), axis=1, weights=weights)
         return shares
+
+    def moments(self) -> tuple[Floats, Floats, Floats]:
+        """Each row's latent mean and variance inside its bounds, and its variance without them."""
+        family = NOISES[self.link.noise]
+        mean, noise = self.location + self.scale * family.mean, (self.scale * family.sd) ** 2
+        if self.within is None:
+            return mean, noise, noise
+        lower, upper = self.link.interval(*self.within)
+        rows = np.flatnonzero(np.isfinite(lower) | np.isfinite(upper))
+        latent = replace(self, link=Link(noise=self.link.noise), within=(lower, upper)).take(rows)
+        variance = noise.copy()
+        mean[rows], variance[rows] = latent.mean(), latent.variance()
+        return mean, np.maximum(variance, 1e-8 * noise), noise
 
     def summary(self, coverage: float = 0.9) -> dict[str, Floats]:
         """The columns `prediction`, `median`, `lower` and `upper`."""

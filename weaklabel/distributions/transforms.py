@@ -112,6 +112,14 @@ class Curve:
         size = np.maximum(size, size[size > 0].min(initial=1.0))
         return cls(latent, values + 1e-14 * np.cumsum(size))
 
+    @classmethod
+    def like(cls, transform: Transform) -> Curve:
+        """A curve through many points of another transform, closest where scores usually lie."""
+        latent = np.sinh(np.linspace(-5, 5, 2001))
+        with np.errstate(all="ignore"):
+            values = transform.inverse(latent)
+        return cls.through(latent[np.isfinite(values)], values[np.isfinite(values)])
+
     def forward(self, y: Floats) -> Floats:
         return polyline(y, self.values, self.latent)
 
@@ -121,3 +129,8 @@ class Curve:
     def log_slope(self, y: Floats) -> Floats:
         slopes: Floats = np.log(np.diff(self.latent) / np.diff(self.values))
         return slopes[np.searchsorted(self.values[1:-1], y)]
+
+
+def storable(transform: Transform) -> Power | Curve:
+    """The transform itself if a model file can hold it, and else a fine curve through it."""
+    return transform if isinstance(transform, Power | Curve) else Curve.like(transform)

@@ -3,6 +3,8 @@
 import ctypes
 import sys
 
+from weaklabel.base.errors import InputError
+
 NO_CUDA = 'the device "cuda" was asked for, but {} has no CUDA device. Use --device cpu'
 
 
@@ -15,3 +17,9 @@ def has_cuda() -> bool:
     count = ctypes.c_int()
     failed = driver.cuInit(0) or driver.cuDeviceGetCount(ctypes.byref(count))
     return not failed and count.value > 0
+
+
+def check_device(device: str) -> None:
+    """Refuse a device that this machine lacks."""
+    if device == "cuda" and not has_cuda():
+        raise InputError(NO_CUDA.format("this machine"))

@@ -4,9 +4,9 @@ from collections.abc import Iterable, Sequence
 from typing import Any, NamedTuple
 
 from weaklabel.base.errors import InputError
+from weaklabel.base.text import listing, quote
 from weaklabel.registry.records import EncoderRecord
 from weaklabel.tables import Table
-from weaklabel.tables.cells.words import listing, quote
 
 
 class Request(NamedTuple):

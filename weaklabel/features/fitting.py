@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from weaklabel.base.text import listing
 from weaklabel.base.types import Floats, Matrix
 from weaklabel.features import kinds
 from weaklabel.features.choosing import Request
@@ -14,7 +15,6 @@ from weaklabel.features.parts import numeric
 from weaklabel.features.parts.base import Part
 from weaklabel.features.parts.plugged import Plugged
 from weaklabel.tables import Table
-from weaklabel.tables.cells.words import listing
 
 
 class Fitting:

@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from weaklabel.base.text import fold, quote
 from weaklabel.base.types import Bools, Floats
 from weaklabel.features.parts.base import Part
 from weaklabel.features.parts.calendar import Dates
@@ -64,7 +65,7 @@ def _flags(column: Column) -> Reading | None:
     texts = column.distinct[0]
     if len(texts) > 50:
         return None
-    spellings = {words.fold(text) for text in texts} - words.MISSING
+    spellings = {fold(text) for text in texts} - words.MISSING
     # A lone letter is as likely to be a category: F for female, N for north.
     if spellings <= words.FLAGS.keys() and spellings - {"f", "n", "t", "y"}:
         return Reading("flag", values=column.flags())
@@ -80,10 +81,10 @@ def _dates(column: Column) -> Reading:
 
 def _mixed(column: Column, values: Floats, stray: Bools, asked_for: bool) -> Reading:
     """Numbers beside words: a survey's refusals, a slip, or categories such as 1, 2, 3+."""
-    name, numbers = words.quote(column.name), values[~np.isnan(values)]
+    name, numbers = quote(column.name), values[~np.isnan(values)]
     odd = stray & ~column.matches(words.is_no_answer)
     if not odd.any():
-        example = words.quote(column.typed[int(stray.argmax())].as_py())
+        example = quote(column.typed[int(stray.argmax())].as_py())
         note = f"In {name}, answers such as {example} count as blank ({stray.sum():,} rows)."
         return Reading("number", values=values, note=note)
     repeats = Counter(column.distinct[1][odd].tolist())
@@ -97,7 +98,7 @@ def _mixed(column: Column, values: Floats, stray: Bools, asked_for: bool) -> Rea
         )
     reading = _categories(column, asked_for)
     if len(numbers) and reading.part:
-        example = words.quote(column.typed[int(odd.argmax())].as_py())
+        example = quote(column.typed[int(odd.argmax())].as_py())
         note = f"{name} mixes numbers with text such as {example}, so it was read as categories."
         return reading._replace(note=note)
     return reading

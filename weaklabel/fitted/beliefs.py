@@ -8,9 +8,8 @@ import numpy as np
 from weaklabel.base.archive import read_archive, write_archive
 from weaklabel.base.errors import InputError
 from weaklabel.base.types import Floats, Ints
-from weaklabel.calibration.posterior import gaussian_priors
 from weaklabel.fitted.rows import Training
-from weaklabel.losses.terms import LabelTerm
+from weaklabel.losses.terms import Term
 
 BELIEFS_FILE = "beliefs.zip"
 #: Past this many rows, a sample holds more good pairs than anyone will judge.
@@ -28,7 +27,7 @@ class Beliefs:
     ids : each row's id, or its position in the table.
     prior, noise : the mean and variance of each latent value, given the features alone.
     mean, variance : the same, given the row's own labels too.
-    stake : the squared error in the target's units that a unit of latent variance costs.
+    cost : the squared error in the target's units that a unit of latent variance costs.
     judge : the variance of a judge's own error in one comparison.
     asked : (pairs, 2), positions in the pool of the rows that were already compared.
     """
@@ -38,7 +37,7 @@ class Beliefs:
     noise: Floats
     mean: Floats
     variance: Floats
-    stake: Floats
+    cost: Floats
     judge: float
     asked: Ints
 
@@ -48,23 +47,22 @@ class Beliefs:
         problem, ids, size = training.problem, training.table.ids, len(training.table)
         pool = np.sort(np.random.default_rng(0).choice(size, min(size, _POOL), replace=False))
         posterior = training.posterior.take(pool)
-        prior, noise, _ = gaussian_priors(training.forecast.take(pool))
-        mean, variance, _ = gaussian_priors(posterior)
-        stake = posterior.variance() / variance
+        prior, noise, _ = training.forecast.take(pool).moments()
+        mean, variance, _ = posterior.moments()
+        cost = posterior.variance() / variance
         if problem.scale.weights is not None:
-            stake *= problem.scale.weights[pool]
+            cost *= problem.scale.weights[pool]
         terms = problem.terms(replace(posterior.link, noise="normal")).values()
-        judged = [t for t in terms if isinstance(t, LabelTerm) and t.design is not None]
-        excess = [float(np.median(t.inflation)) ** 2 - 1 for t in judged if t.inflation is not None]
+        excess = [own.get("inflation", 1.0) ** 2 - 1 for own in problem.learnt.values()]
         return cls(
             (pool if ids is None else ids[pool]).tolist(),
             prior,
             noise,
             mean,
             variance,
-            stake,
+            cost,
             float(2 * noise.mean() * max([_LEAST_JUDGE_VARIANCE, *excess])),
-            np.concatenate([np.empty((0, 2), int), *(_pairs(t.take(pool)) for t in judged)]),
+            np.concatenate([np.empty((0, 2), int), *(_pairs(t.take(pool)) for t in terms)]),
         )
 
     def save(self, folder: Path) -> None:
@@ -81,11 +79,15 @@ class Beliefs:
                 "`weaklabel fit --out` wrote; a model file alone holds no rows"
             )
         try:
-            return cls(**read_archive(path))
+            saved = read_archive(path)
+            if "stake" in saved:  # its name in run folders of format 1
+                saved["cost"] = saved.pop("stake")
+            return cls(**saved)
         except TypeError:
             raise InputError(f"{path} is damaged. Fit again to write it") from None
 
 
-def _pairs(term: LabelTerm) -> Ints:
+def _pairs(term: Term) -> Ints:
     """The rows of each label that involves exactly two."""
-    return term.rows_of(np.flatnonzero(np.diff(term.design.indptr) == 2)).reshape(-1, 2)
+    label, row = term.entries()
+    return np.asarray(row[np.bincount(label)[label] == 2]).reshape(-1, 2)

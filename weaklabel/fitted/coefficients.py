@@ -4,32 +4,32 @@ import numpy as np
 import pandas as pd
 
 from weaklabel.distributions.transforms import Power
-lazy from weaklabel.api.predictor import Predictor
+from weaklabel.fitted.model import Fitted
 lazy from weaklabel.fitted.model import Member
 
 
-def linear_members(predictor: Predictor) -> list[Member]:
+def linear_members(fitted: Fitted) -> list[Member]:
     """The members that have coefficients, the one with the most weight first."""
-    linear = [each for each in predictor.blend.members if each.model.coefficients() is not None]
+    linear = [each for each in fitted.blend.members if each.model.coefficients() is not None]
     return sorted(linear, key=lambda member: -member.weight)
 
 
-def in_units(predictor: Predictor) -> bool:
+def in_units(fitted: Fitted) -> bool:
     """Whether the members' scores are tied to the target's units."""
-    return bool(predictor.summary["scaled"] or not predictor.calibrated)
+    return fitted.scaled or not fitted.calibrated
 
 
-def coefficient_table(predictor: Predictor, member: Member) -> pd.DataFrame:
+def coefficient_table(fitted: Fitted, member: Member) -> pd.DataFrame:
     """The intercept, the slopes and log σ, on the scale of the transformed target.
 
     That scale is y for the identity, log y for the log, and (yᵖ − 1)/p for a power p. Without
     labels in real units there is no such scale, and coefficients are in latent s.d.s.
     """
-    features, found = predictor.features, member.model.coefficients()
+    features, found = fitted.features, member.model.coefficients()
     assert found is not None
     (coef, covariance), transform = found, member.link.transform
     shift, factor = 0.0, 1.0
-    if isinstance(transform, Power) and in_units(predictor):
+    if isinstance(transform, Power) and in_units(fitted):
         shift, factor = _units(transform)
     slopes = factor / features.spread
     intercept = np.append(factor, -slopes * features.centre)  # as a function of `coef`

@@ -6,31 +6,30 @@ from typing import Any
 import numpy as np
 
 from weaklabel.base.errors import InputError
-from weaklabel.base.types import Bools, Floats
-from weaklabel.contracts.problem import weighted
+from weaklabel.base.types import Bools, Floats, State
 from weaklabel.contracts.supervision import Supervision
 from weaklabel.dataset.reading import given_keywords, read_labels, read_weights
 from weaklabel.distributions.forecast import Forecast
-from weaklabel.losses.terms import LabelTerm, Term
+from weaklabel.fitted.model import Fitted
+from weaklabel.losses.terms import Term
 from weaklabel.tables import as_table
-lazy from weaklabel.api.predictor import Predictor
 
 
 def score_table(
-    predictor: Predictor, data: Any, keywords: Mapping[str, Any]
+    fitted: Fitted, data: Any, keywords: Mapping[str, Any]
 ) -> tuple[dict[str, float], list[str]]:
     """The `measures` of a model on a new table, and notes on how that table was read."""
-    registry, table = predictor.registry, as_table(data)
+    registry, table = fitted.registry, as_table(data)
     words = registry.keywords("supervision")
     keywords = given_keywords(keywords, ["id", "weight", *words])
     if "id" in keywords:
         table.identify(keywords["id"])
-    elif (name := predictor.summary.get("id")) and table.find(name):
+    elif (name := fitted.id) and table.find(name):
         table.identify(name, unique=any(words[k].kind == "table" for k in keywords.keys() & words))
     labels = read_labels(table, registry, keywords)
     weights = read_weights(table, keywords.get("weight"))
-    forecast, rows = predictor.forecast(table), np.ones(len(table), bool)
-    found = measures(labels, forecast, rows, weights, predictor.summary.get("inflation"))
+    forecast, rows = fitted.forecast(table), np.ones(len(table), bool)
+    found = measures(labels, forecast, rows, weights, fitted.learnt)
     if not found:
         raise InputError(f"no row of {table.name} has a label to score the model on")
     notes = [*table.notes, *(note for each in labels.values() for note in each.notes)]
@@ -48,13 +47,13 @@ def measures(
     forecast: Forecast,
     rows: Bools,
     weights: Floats | None,
-    inflation: Mapping[str, float] | None = None,
+    learnt: Mapping[str, State],
 ) -> dict[str, float]:
     """`loss`, the negative log-likelihood per label, and the label types' measures on `rows`.
 
     Parameters
     ----------
-    inflation : for label types with fallible judges, the usual factor on a label's noise.
+    learnt : the label types' nuisance parameters.
 
     Returns
     -------
@@ -66,21 +65,22 @@ def measures(
     for name, each in labels.items():
         found |= each.score(forecast, rows)
         with np.errstate(all="ignore"):  # a label may lie where the transform is undefined
-            term = weighted(each.term(forecast.link), weights)
-            if term is not None and (term := term.take(np.flatnonzero(rows))).weight:
-                totals += _losses(term, own, (inflation or {}).get(name, 1.0))
+            if (term := each.term(forecast.link)) is None:
+                continue
+            term = each.adjust(term, learnt.get(name, {}), forecast.link)
+            term = (term if weights is None else term.weighted(weights)).take(np.flatnonzero(rows))
+            totals += _losses(term, own) if term.weight else 0
     loss, weight, impossible = totals
     found = {"loss": loss / weight, **found} if weight else found
     found = {name: float(value) for name, value in found.items() if np.isfinite(value)}
     return found | {"impossible": int(impossible)} if impossible else found
 
 
-def _losses(term: Term, forecast: Forecast, inflation: float) -> tuple[float, float, int]:
+def _losses(term: Term, forecast: Forecast) -> tuple[float, float, int]:
     """The loss and the weight of the labels that are possible, and a count of the others."""
-    if not isinstance(term, LabelTerm):
-        return term.evaluate(forecast.location, forecast.scale).loss, term.weight, 0
-    losses = term.label_losses(forecast.location, forecast.scale * inflation)[0]
-    possible = np.isfinite(losses)
-    weights = np.ones(term.count) if term.weights is None else term.weights
-    weights = weights[possible]
-    return float(losses[possible] @ weights), weights.sum(), term.count - len(weights)
+    if np.isfinite(loss := term.evaluate(forecast.location, forecast.scale).loss):
+        return loss, term.weight, 0
+    losses, weights = term.losses(forecast.location, forecast.scale), term.label_weights()
+    possible = np.isfinite(np.broadcast_to(losses, term.count))
+    lost = np.count_nonzero(weights[~possible])
+    return float(losses[np.isfinite(losses)].sum()), float(weights[possible].sum()), int(lost)

@@ -8,42 +8,40 @@ import numpy as np
 from weaklabel.base.archive import read_archive, write_archive
 from weaklabel.base.errors import InputError
 from weaklabel.base.types import Floats, Matrix, State
-from weaklabel.calibration.readout import Readout
+from weaklabel.calibration.mapping import Calibration
 from weaklabel.distributions.link import Link
 from weaklabel.features.feature_map import FeatureMap
-from weaklabel.fitted.model import Blend, Member
+from weaklabel.fitted.model import Blend, Fitted, Member
 from weaklabel.registry.manager import Registry
-lazy from weaklabel.api.predictor import Predictor
 
-FORMAT = 1
+FORMAT = 2
 MODEL_FILE = "model.wlm"
 _PROBE_ROWS = 6
+_PLAIN = ("id", "scaled", "learnt", "calibrated", "summary", "trials")
 
 
-def save(predictor: Predictor, path: Path) -> None:
-    probe = predictor.features.probe(_PROBE_ROWS)
+def save(fitted: Fitted, path: Path) -> None:
+    probe = fitted.features.probe(_PROBE_ROWS)
     members = [
         {**vars(member), "model": member.model.state(), "link": member.link.state()}
-        for member in predictor.blend.members
+        for member in fitted.blend.members
     ]
     state = {
         "format": FORMAT,
         "weaklabel": version("weaklabel"),
-        "features": predictor.features.state(),
+        "features": fitted.features.state(),
         "members": members,
-        "intercept": predictor.blend.intercept,
-        "readout": predictor.readout.state(),
-        "calibrated": predictor.calibrated,
-        "summary": predictor.summary,
-        "trials": predictor.trials,
-        "probe": {"rows": probe, "expected": _response(predictor, probe)},
+        "intercept": fitted.blend.intercept,
+        "calibration": fitted.calibration.state(),
+        **{name: getattr(fitted, name) for name in _PLAIN},
+        "probe": {"rows": probe, "expected": _response(fitted, probe)},
     }
     if not path.parent.is_dir():
         raise InputError(f"cannot write {path}: there is no folder {path.parent}")
     write_archive(path, state)
 
 
-def read_model(path: Path, registry: Registry) -> Predictor:
+def read_model(path: Path, registry: Registry) -> Fitted:
     path = path / MODEL_FILE if path.is_dir() else path
     state = read_archive(path)
     try:
@@ -52,8 +50,8 @@ def read_model(path: Path, registry: Registry) -> Predictor:
                 f"it has format {state['format']}, from weaklabel {state.get('weaklabel')}, and "
                 f"this release reads up to {FORMAT}. Upgrade weaklabel"
             )
-        predictor = _restore(state, registry)
-        found = _response(predictor, state["probe"]["rows"])
+        fitted = _restore(_from_format_1(state) if state["format"] == 1 else state, registry)
+        found = _response(fitted, state["probe"]["rows"])
         if not np.allclose(found, state["probe"]["expected"], rtol=1e-3, atol=1e-3):
             raise InputError(
                 "its test rows no longer give the predictions saved with them. A model library "
@@ -63,26 +61,38 @@ def read_model(path: Path, registry: Registry) -> Predictor:
         raise InputError(f"cannot use {path}: {error}") from None
     except (AttributeError, LookupError, TypeError, ValueError) as error:
         raise InputError(f"{path} is damaged, or is not a weaklabel model: {error!r}") from error
-    return predictor
+    return fitted
 
 
-def _restore(state: State, registry: Registry) -> Predictor:
+def _from_format_1(state: State) -> State:
+    summary = state["summary"]
+    for member in state["members"]:
+        member["conversion"] = member.pop("bridge")
+    return state | {
+        "calibration": state["readout"],
+        "id": summary.get("id"),
+        "scaled": summary["scaled"],
+        "learnt": {
+            name: {"inflation": value} for name, value in summary.get("inflation", {}).items()
+        },
+    }
+
+
+def _restore(state: State, registry: Registry) -> Fitted:
     members = []
     for saved in state["members"]:
         model = registry.find("model", saved["name"]).load().restore(saved["model"])
         members.append(Member(**{**saved, "model": model, "link": Link.restore(saved["link"])}))
-    return Predictor(
+    return Fitted(
         FeatureMap.restore(state["features"], lambda name: registry.find("encoder", name).load()),
         Blend(members, state["intercept"]),
-        Readout.restore(state["readout"]),
+        Calibration.restore(state["calibration"]),
         registry,
-        state["summary"],
-        state["trials"],
-        state["calibrated"],
+        **{name: state[name] for name in _PLAIN},
     )
 
 
-def _response(predictor: Predictor, X: Matrix) -> Floats:
+def _response(fitted: Fitted, X: Matrix) -> Floats:
     """What probe rows check: latent values, which have the same size in any units."""
-    forecast = predictor.readout.forecast(predictor.blend.scores(X))
+    forecast = fitted.calibration.forecast(fitted.blend.scores(X))
     return np.array([forecast.location, forecast.scale])

@@ -1,15 +1,22 @@
-"""The fitted models that a predictor combines into one score."""
+"""A fitted model: its members, their blend, and all else that a prediction needs."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
+from typing import Any
 
 import numpy as np
 
-from weaklabel.base.types import Floats, Matrix
+from weaklabel.base.types import Floats, Matrix, State
+from weaklabel.calibration.mapping import Calibration
 from weaklabel.contracts.model import Model
+from weaklabel.distributions.forecast import Forecast
 from weaklabel.distributions.link import Link
 from weaklabel.distributions.transforms import polyline
 from weaklabel.execution.job import checked_scores
+from weaklabel.features.feature_map import FeatureMap
+from weaklabel.fitted.rows import Training
+from weaklabel.registry.manager import Registry
+from weaklabel.tables.loading import as_table
 
 
 @dataclass(frozen=True)
@@ -21,7 +28,7 @@ class Member:
     name : its registered name.
     centring : what to subtract from its scores, and what then to divide them by.
     link : the link that it was trained with.
-    bridge : knots (2, k) of the polyline from its latent scale to the blend's.
+    conversion : knots (2, k) of the polyline from its latent scale to the blend's.
     """
 
     name: str
@@ -29,7 +36,7 @@ class Member:
     weight: float
     centring: tuple[float, float]
     link: Link
-    bridge: Floats
+    conversion: Floats
 
     def scores(self, X: Matrix) -> Floats:
         """Its scores on its own scale."""
@@ -46,5 +53,45 @@ class Blend:
     def scores(self, X: Matrix) -> Floats:
         total = np.full(X.shape[0], self.intercept)
         for member in self.members:
-            total += member.weight * polyline(member.scores(X), *member.bridge)
+            total += member.weight * polyline(member.scores(X), *member.conversion)
         return total
+
+
+@dataclass(eq=False, repr=False)
+class Fitted:
+    """The state of a fitted model.
+
+    Attributes
+    ----------
+    id : the name of the id column, if there was one.
+    scaled : whether the members' scores are tied to the target's units.
+    learnt : each label type's nuisance parameters, as far as they apply to new labels.
+    calibrated : if False, `predict` gives the one member's own output, not the mean.
+    summary : what was fitted and how good it is, as in `summary.json`. No prediction reads it.
+    training : the training rows with their out-of-fold forecast; None on a loaded model, as a
+        model file holds no rows or labels.
+    """
+
+    features: FeatureMap
+    blend: Blend
+    calibration: Calibration
+    registry: Registry
+    id: str | None = None
+    scaled: bool = True
+    learnt: dict[str, State] = field(default_factory=dict)
+    calibrated: bool = True
+    summary: dict[str, Any] = field(default_factory=dict)
+    trials: list[dict[str, Any]] = field(default_factory=list)
+    training: Training | None = None
+
+    def forecast(self, data: Any) -> Forecast:
+        """The predictive distribution of each row."""
+        return self.forecast_encoded(self.features.transform(as_table(data)))
+
+    def forecast_encoded(self, X: Matrix) -> Forecast:
+        """`forecast`, for features that are already encoded."""
+        forecast = self.calibration.forecast(self.blend.scores(X))
+        if self.calibrated:
+            return forecast
+        member = self.blend.members[0]
+        return replace(forecast, point=member.link.value(member.scores(X)))

@@ -3,7 +3,9 @@
 from dataclasses import dataclass
 from functools import cached_property
 
-from weaklabel.base.types import Bools
+import pandas as pd
+
+from weaklabel.base.types import Bools, State
 from weaklabel.calibration.posterior import own_estimates
 from weaklabel.contracts.problem import Problem
 from weaklabel.distributions.forecast import Forecast
@@ -30,3 +32,22 @@ class Training:
     def posterior(self) -> Forecast:
         """Each row's distribution given its own labels too."""
         return own_estimates(self.problem, self.forecast)
+
+    @property
+    def learnt(self) -> dict[str, State]:
+        """The nuisance parameters that are plain numbers, and so apply to new labels too."""
+        return {
+            name: {key: value for key, value in own.items() if isinstance(value, int | float)}
+            for name, own in self.problem.learnt.items()
+        }
+
+    @cached_property
+    def tables(self) -> dict[str, pd.DataFrame]:
+        """The label types' own tables, by name."""
+        return {
+            key: pd.DataFrame(columns)
+            for name, labels in self.problem.labels.items()
+            for key, columns in labels.tables(
+                self.problem.learnt.get(name, {}), self.posterior
+            ).items()
+        }

@@ -11,7 +11,7 @@ from scipy.special import log_ndtr
 from weaklabel.base.errors import InputError
 from weaklabel.base.types import Floats, Ints
 from weaklabel.fitted.beliefs import Beliefs
-lazy from weaklabel.api.predictor import Predictor
+from weaklabel.fitted.model import Fitted
 
 _CANDIDATES = 150_000
 _MOST = 1_000_000
@@ -19,7 +19,7 @@ _MOST = 1_000_000
 _STALE = 0.8
 
 
-def suggest(run: Predictor | str | PathLike[str], n: int = 100) -> pd.DataFrame:
+def suggest(run: Fitted | str | PathLike[str], n: int = 100) -> pd.DataFrame:
     """The comparisons most worth asking for next, best first. None has been asked before.
 
     Parameters
@@ -71,7 +71,7 @@ def _choose(beliefs: Beliefs, pairs: Ints, n: int) -> Ints:
         own = variance[pairs]
         total = own.sum(axis=1) + beliefs.judge
         cuts = own**2 * (_information(gap / np.sqrt(total)) / total)[:, None]
-        gain = fairness * (cuts * beliefs.stake[pairs]).sum(axis=1)
+        gain = fairness * (cuts * beliefs.cost[pairs]).sum(axis=1)
         gain[chosen] = -1
         taken = _matching(pairs, gain)
         variance[pairs[taken]] -= cuts[taken]

@@ -4,14 +4,17 @@ from typing import Any
 
 import numpy as np
 
+from weaklabel.calibration.mapping import Calibration
+from weaklabel.contracts.problem import row_bounds
 from weaklabel.contracts.scale import POWERS, Scale
-from weaklabel.dataset.reading import Dataset
+from weaklabel.dataset.dataset import Dataset
 from weaklabel.distributions.forecast import Forecast
-from weaklabel.distributions.link import Link
+from weaklabel.distributions.link import UNBOUNDED, Link
 from weaklabel.distributions.transforms import Power
 from weaklabel.fitted.evaluation import measures
-from weaklabel.fitted.model import Blend
+from weaklabel.fitted.model import Blend, Fitted
 from weaklabel.fitted.rows import Training
+from weaklabel.registry.manager import Registry
 
 _SAMPLE = 20_000
 #: The extra squared error to expect from outliers, which only exact labels reveal.
@@ -21,7 +24,24 @@ _EXTRAPOLATED = 0.2
 _FEW_LABELS = 30
 
 
-def summarise(
+def summarised(
+    dataset: Dataset,
+    training: Training,
+    blend: Blend,
+    calibration: Calibration,
+    registry: Registry,
+    link: Link,
+    narrowing: float = 1.0,
+) -> Fitted:
+    """The fitted model, with its summary."""
+    facts = dataset.table.id_name, training.problem.scale.scaled, training.learnt
+    summary = _summarise(dataset, training, blend, link, narrowing)
+    return Fitted(
+        dataset.features, blend, calibration, registry, *facts, summary=summary, training=training
+    )
+
+
+def _summarise(
     dataset: Dataset, training: Training, blend: Blend, link: Link, narrowing: float = 1.0
 ) -> dict[str, Any]:
     """What was fitted, and how good it is.
@@ -36,28 +56,23 @@ def summarise(
     sample, share = forecast.take(rows), None if weights is None else weights[rows]
     mean, variance = sample.mean(), sample.variance()
     variance = variance * (1 + _HIDDEN * _inexact_share(dataset))
-    variance += (_EXTRAPOLATED * np.maximum(mean - problem.scale.edge_values[1], 0)) ** 2
+    variance += (_EXTRAPOLATED * np.maximum(mean - problem.scale.reach[1], 0)) ** 2
     error = narrowing**2 * variance + (0 if sample.point is None else (mean - sample.point) ** 2)
     spread = variance + (mean - np.average(mean, weights=share)) ** 2
     power = link.transform.power if isinstance(link.transform, Power) else None
     names = {value: name for name, value in POWERS.items()}
     caveats = _caveats(sample, problem.scale)
     warnings = _warnings(dataset, problem.scale)
-    inflation = {
-        k: float(np.median(i)) for k, (_, i) in problem.adjustments.items() if i is not None
-    }
-    held = (
-        measures(problem.labels, forecast, training.unseen, weights, inflation)
-        if training.unseen.any()
-        else {}
-    )
+    held = {}
+    if training.unseen.any():
+        held = measures(problem.labels, forecast, training.unseen, weights, training.learnt)
     return {
         "model": blend.members[0].name if len(blend.members) == 1 else "ensemble",
         "estimated_rmse": float(np.sqrt(np.average(error, weights=share))),
         "baseline_rmse": float(np.sqrt(np.average(spread, weights=share))),
         "extrapolated": bool(caveats),
         "heldout": held,
-        "inflation": inflation,
+        "inflation": {k: v["inflation"] for k, v in problem.learnt.items() if "inflation" in v},
         "rows": size,
         "id": dataset.table.id_name,
         "features": dataset.features.inputs,
@@ -73,8 +88,7 @@ def summarise(
 
 def _inexact_share(dataset: Dataset) -> float:
     """The share of the labelled rows that have no exact value."""
-    bounds = [labels.row_bounds for labels in dataset.labels.values() if labels.row_bounds]
-    exact = sum(np.count_nonzero(lower == upper) for lower, upper in bounds)
+    exact = np.count_nonzero(np.equal(*bounds)) if (bounds := row_bounds(dataset.labels)) else 0
     return max(1 - float(exact / dataset.labelled().sum()), 0.0)
 
 
@@ -83,7 +97,7 @@ def _warnings(dataset: Dataset, scale: Scale) -> list[str]:
     notes = []
     sides = [
         np.isfinite(side).sum()
-        for each in dataset.labels.values()
+        for each in (labels.extent() for labels in dataset.labels.values())
         for side in (each.floors, each.ceilings)
     ]
     fewest = min(sum(sides[::2]), sum(sides[1::2]))
@@ -102,7 +116,9 @@ def _warnings(dataset: Dataset, scale: Scale) -> list[str]:
 
 def _caveats(forecast: Forecast, scale: Scale) -> list[str]:
     """Say where much of the forecast lies beyond every value that a label mentions."""
-    caveats = []
+    caveats: list[str] = []
+    if scale.reach == UNBOUNDED:
+        return caveats
     for side, value, bound in zip(
         ("below", "above"), scale.values[[0, -1]], scale.bounds, strict=True
     ):

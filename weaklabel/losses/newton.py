@@ -107,7 +107,7 @@ def newton_fit(
             gradient += penalty * coef
             hessian[np.diag_indices(columns)] += penalty
             if learn_sigma:
-                slope, bend, cross = _sigma_derivatives(objective, scores, log_sigma, at.loss)
+                slope, bend, cross = objective.sigma_derivatives(scores, np.exp(log_sigma), at.loss)
                 cross, slope = product(basis.T, cross), slope - freedom
                 step, bend = _joint_step(hessian, gradient, slope, bend, cross, log_sigma)
                 gradient = np.append(gradient, slope)
@@ -132,19 +132,6 @@ def newton_fit(
         if min(promise, 4 * (before - after)) < tolerance or time.time() > deadline:
             break
     return Solution(coef, float(np.exp(log_sigma)), penalty, scores, at.loss, hessian)
-
-
-def _sigma_derivatives(
-    objective: Objective, scores: Floats, log_sigma: float, loss: float
-) -> tuple[float, float, Floats]:
-    """The loss's slope and curvature in log σ, and the gradient's slope.
-
-    Central differences spare every label type from writing them.
-    """
-    h = 1e-4
-    above, below = (objective.evaluate(scores, np.exp(log_sigma + shift)) for shift in (h, -h))
-    slope, bend = (above.loss - below.loss) / (2 * h), (above.loss + below.loss - 2 * loss) / h**2
-    return slope, bend, (above.gradient - below.gradient) / (2 * h)
 
 
 def _joint_step(

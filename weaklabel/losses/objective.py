@@ -48,6 +48,21 @@ class Objective:
         scale = self.sigma if sigma is None else sigma
         return reduce(operator.add, (term.evaluate(scores, scale) for term in self.terms))
 
+    def sigma_derivatives(
+        self, scores: Floats, sigma: float, loss: float
+    ) -> tuple[float, float, Floats]:
+        """The slope and curvature in log σ of the `loss` at these scores, and the gradient's slope.
+
+        Central differences spare every label type from writing them.
+        """
+        h = 1e-4
+        above, below = (self.evaluate(scores, sigma * np.exp(shift)) for shift in (h, -h))
+        slope, bend = (
+            (above.loss - below.loss) / (2 * h),
+            (above.loss + below.loss - 2 * loss) / h**2,
+        )
+        return slope, bend, (above.gradient - below.gradient) / (2 * h)
+
     def take(self, rows: Ints) -> Objective:
         """The labels that involve these distinct rows alone, with the rows renumbered from 0."""
         return replace(self, terms=tuple(term.take(rows) for term in self.terms), size=len(rows))

@@ -1,18 +1,20 @@
 """Terms: how labels turn a vector of scores into a loss, a gradient and a curvature."""
 
-import copy
 from abc import ABC, abstractmethod
-from collections.abc import Callable
 from dataclasses import dataclass
-from functools import cached_property
-from typing import Any, Self
+from typing import Self
 
 import numpy as np
 from scipy import sparse
 
+from weaklabel.base.errors import InputError
 from weaklabel.base.types import Floats, Ints, Matrix
+from weaklabel.losses.ep import Messages, propagate
 
-type Loss = Callable[..., tuple[Floats, Floats, Floats]]
+#: A term that cannot weight its own labels is evaluated once for each of this many weights.
+_WEIGHT_CLASSES = 32
+#: The step of finite differences.
+STEP = 1e-6
 
 
 @dataclass(frozen=True)
@@ -64,6 +66,9 @@ class Evaluation:
 class Term(ABC):
     """One part of an objective. Most label types need only `LabelTerm`.
 
+    Write `evaluate`, `take`, `rows_of` and `batch`. The other methods are built on those, and may
+    be overridden for speed.
+
     Attributes
     ----------
     count : how many labels it has. A penalty on the scores has none.
@@ -92,152 +97,98 @@ class Term(ABC):
         """
         raise NotImplementedError(f"{type(self).__name__} does not support mini-batches")
 
+    def entries(self) -> tuple[Ints, Ints]:
+        """A label and a row, for each row's part in each label. They follow `rows_of`."""
+        rows = self.rows_of(np.arange(self.count))
+        if len(rows) == self.count:
+            return np.arange(self.count), rows
+        sizes = [len(self.rows_of(label)) for label in np.arange(self.count)[:, None]]
+        return np.repeat(np.arange(self.count), sizes), rows
 
-class LabelTerm(Term):
-    """Labels that each observe one weighted sum of latent values.
+    def apart(self, labels: Ints) -> tuple[Ints, Term]:
+        """These labels' rows, with repeats, and the term in which each label has its own copies."""
+        rows = self.rows_of(labels)
+        return rows, self.batch(labels, 0, len(rows), len(labels) / max(self.count, 1))
 
-    A row's own value, the difference of two rows and a group's mean are all such sums.
+    def label_weights(self) -> Floats:
+        """Each label's weight."""
+        return np.full(self.count, self.weight / max(self.count, 1))
 
-    Parameters
-    ----------
-    design : a sparse array (labels, rows) of each sum's weights. Where each label is about one
-        row, it may be a boolean array (rows,) that marks the labelled ones.
-    loss : `loss(u, sigma, **data)` returns each label's negative log-likelihood, with its first
-        and second derivative in `u`. `u` is the sum of scores, and `sigma` the scale of its noise.
-    weights : each label's weight.
-    offset : a constant in each label's loss, such as the transform's Jacobian.
-    judges : for labels that are judgements, with errors of their own, each label's judge as a
-        code. Use zeros where the judges are unknown.
-    **data : arrays (labels,) for `loss`. They follow their labels into folds and mini-batches.
-    """
+    def weighted(self, rows: Floats) -> Term:
+        """The term in which each label also has the geometric mean of its rows' weights."""
+        return _Weighted(self, rows) if self.count else self
 
-    def __init__(
-        self,
-        design: Matrix,
-        loss: Loss,
-        *,
-        weights: Floats | None = None,
-        offset: Floats | None = None,
-        judges: Ints | None = None,
-        **data: Any,
-    ) -> None:
-        self.loss, self.data = loss, data
-        self.weights, self.offset, self.judges = weights, offset, judges
-        #: Multiplies each label's noise scale, to hold a judge's own errors.
-        self.inflation: Floats | None = None
-        self.size: int = design.shape[-1]
-        #: Either `design` is set, or `rows` holds each label's row, in rising order.
-        self.design: Matrix = sparse.csr_array(design, dtype=float) if design.ndim == 2 else None
-        self.rows: Ints = np.flatnonzero(design) if design.ndim == 1 else np.empty(0, int)
-        self._count()
+    def losses(self, scores: Floats, sigma: Floats, most: int | None = None) -> Floats:
+        """Each label's loss, times its weight. It may sum runs of them, to give `most` in all."""
+        if not len(self.rows_of(np.arange(self.count))):
+            return np.array([self.evaluate(scores, sigma).loss])
+        runs = np.array_split(np.arange(self.count), min(most or self.count, self.count))
+        parts = map(self.apart, runs)
+        return np.array([term.evaluate(scores[rows], sigma[rows]).loss for rows, term in parts])
 
-    def _count(self) -> None:
-        self.count = len(self.rows) if self.design is None else self.design.shape[0]
-        self.weight = float(self.count if self.weights is None else self.weights.sum())
+    def jacobian(self, scores: Floats, sigma: Floats, A: Floats, B: Floats, most: int) -> Floats:
+        """The slopes of `losses` along each column of A in the scores, then of B in log σ."""
+        moves = [(scores + STEP * a, sigma) for a in A.T]
+        moves += [(scores, sigma * np.exp(STEP * b)) for b in B.T]
+        moved = np.array([self.losses(*move, most) for move in moves])
+        return np.asarray((moved - self.losses(scores, sigma, most)).T / STEP)
 
-    @cached_property
-    def _products(self) -> tuple[Matrix, Matrix, Matrix, Floats]:
-        """Dᵀ, D², (D²)ᵀ and the length of each row of D."""
-        design = self.design
-        square = sparse.csr_array((design.data**2, design.indices, design.indptr), design.shape)
-        return design.T, square, square.T, np.sqrt(square @ np.ones(self.size))
+    def messages(self, mean: Floats, variance: Floats, noise: Floats) -> Messages:
+        """What the labels say of each row's latent value, given normal priors and each row's σ²."""
+        rows, term = self.apart(np.arange(self.count))
 
-    def project(self, values: Floats) -> Floats:
-        """Each label's weighted sum of values (rows,) or (rows, k)."""
-        if self.design is not None:
-            return np.asarray(self.design.astype(values.dtype, copy=False) @ values)
-        return values if self.count == self.size else values[self.rows]
+        def respond(centre: Floats, spread: Floats) -> tuple[Floats, Floats]:
+            at = term.evaluate(centre, np.sqrt(spread + 1e-9 * noise[rows]))
+            return at.gradient, at.curvature
 
-    def spread(self, values: Floats) -> Floats:
-        """The transpose of `project`: from values for labels to values for rows."""
-        if self.design is not None:
-            return np.asarray(self._products[0].astype(values.dtype, copy=False) @ values)
-        if self.count == self.size:
-            return values
-        total = np.zeros((self.size, *values.shape[1:]), values.dtype)
-        total[self.rows] = values
-        return total
+        return propagate(rows, respond, mean, variance)
 
-    def noise(self, sigma: float | Floats) -> float | Floats:
-        """The scale of each label's noise, given the rows'."""
-        if np.ndim(sigma) == 0:
-            sigma = sigma if self.design is None else sigma * self._products[3]
-        elif self.design is None:
-            sigma = self.project(np.asarray(sigma))
-        else:
-            sigma = np.sqrt(self._products[1] @ np.square(sigma))
-        return sigma if self.inflation is None else sigma * self.inflation
+    def _mean_weights(self, rows: Floats) -> Floats:
+        label, row = self.entries()
+        if not len(row):
+            raise InputError(f"{type(self).__name__} has no `rows_of`, so it cannot take weights")
+        with np.errstate(divide="ignore"):
+            logs = np.bincount(label, np.log(rows[row]), self.count)
+        return np.asarray(np.exp(logs / np.bincount(label, minlength=self.count).clip(1)))
 
-    def label_losses(self, scores: Floats, sigma: float | Floats) -> tuple[Floats, Floats, Floats]:
-        """Each label's loss and derivatives in its own sum of scores, before weights."""
-        loss, slope, bend = self.loss(
-            self.project(np.asarray(scores, float)), self.noise(sigma), **self.data
-        )
-        if np.ndim(bend) == 0:
-            bend = np.full(self.count, bend)
-        return loss if self.offset is None else loss + self.offset, slope, bend
+
+class _Weighted(Term):
+    """Any term with row weights: a sum over classes of labels whose weights are alike."""
+
+    def __init__(self, term: Term, rows: Floats) -> None:
+        self.term, self.rows, self.count = term, rows, term.count
+        self.factors = term._mean_weights(rows) if term.count else np.empty(0)
+        self.weight = float(self.label_weights().sum())
+        used = np.flatnonzero(self.factors)
+        classes = logs = np.log(self.factors[used])
+        if len(np.unique(logs)) > _WEIGHT_CLASSES:
+            classes = ((logs - logs.min()) / np.ptp(logs) * (_WEIGHT_CLASSES - 1)).round()
+        members = (used[classes == each] for each in np.unique(classes))
+        self.parts = [(self.factors[own].mean(), *term.apart(own)) for own in members]
 
     def evaluate(self, scores: Floats, sigma: float | Floats) -> Evaluation:
-        parts = self.label_losses(scores, sigma)
-        loss, slope, bend = parts if self.weights is None else (p * self.weights for p in parts)
-        total = float(loss.sum())
-        if self.design is None:
-            return Evaluation(total, self.spread(slope), self.spread(bend))
-        return Evaluation(
-            total, self.spread(slope), self._products[2] @ bend, ((self.design, bend),)
-        )
+        total = Evaluation(0.0, *np.zeros((2, len(scores))))
+        for factor, rows, term in self.parts:
+            at = term.evaluate(scores[rows], np.asarray(sigma)[rows] if np.ndim(sigma) else sigma)
+            pick = sparse.eye_array(len(scores), format="csr")[rows] if at.couplings else None
+            slope, bend = (
+                np.bincount(rows, factor * each, len(scores))
+                for each in (at.gradient, at.curvature)
+            )
+            couplings = tuple((design @ pick, factor * h) for design, h in at.couplings)
+            total += Evaluation(factor * at.loss, slope, bend, couplings)
+        return total
 
     def take(self, rows: Ints) -> Self:
-        position = np.full(self.size, -1)
-        position[rows] = np.arange(len(rows))
-        if self.design is None:
-            moved = position[self.rows]
-            labels = np.flatnonzero(moved >= 0)
-            labels = labels[np.argsort(moved[labels], kind="stable")]
-            return self._with(labels, len(rows), rows=moved[labels])
-        labels = np.flatnonzero(self._products[1] @ (position < 0) == 0)
-        kept = self.design[labels]
-        parts = (kept.data, position[kept.indices], kept.indptr)
-        design = sparse.csr_array(parts, shape=(len(labels), len(rows)))
-        return self._with(labels, len(rows), design=design)
-
-    def _entries(self, labels: Ints) -> tuple[Ints, Ints]:
-        """Where these labels' entries sit in the design, and where each label's run starts."""
-        starts = self.design.indptr[labels]
-        lengths = self.design.indptr[labels + 1] - starts
-        edges = np.concatenate([[0], np.cumsum(lengths)])
-        return np.repeat(starts - edges[:-1], lengths) + np.arange(edges[-1]), edges
+        return type(self)(self.term.take(rows), self.rows[rows])
 
     def rows_of(self, labels: Ints) -> Ints:
-        if self.design is None:
-            return self.rows[labels]
-        rows: Ints = self.design.indices[self._entries(labels)[0]]
-        return rows
+        return self.term.rows_of(labels)
 
     def batch(self, labels: Ints, first: int, size: int, share: float) -> Self:
-        if self.design is None:
-            return self._with(labels, size, rows=first + np.arange(len(labels)))
-        entries, edges = self._entries(labels)
-        parts = (self.design.data[entries], first + np.arange(len(entries)), edges)
-        return self._with(labels, size, design=sparse.csr_array(parts, shape=(len(labels), size)))
+        own, weights = self.rows[self.rows_of(labels)], np.ones(size)
+        weights[first : first + len(own)] = own
+        return type(self)(self.term.batch(labels, first, size, share), weights)
 
-    def adjusted(self, factor: float | Floats, inflation: Floats | None) -> Self:
-        """A copy with every weight times `factor`, and this inflation of each label's noise."""
-        term = copy.copy(self)
-        term.inflation = inflation
-        if np.any(factor != 1):
-            term.weights = factor * (np.ones(self.count) if self.weights is None else self.weights)
-            term._count()
-        return term
-
-    def _with(self, labels: Ints, size: int, **layout: Any) -> Self:
-        term = object.__new__(type(self))
-        fields = vars(term)
-        fields.update(vars(self), size=size, **layout)
-        fields.pop("_products", None)
-        for name in ("weights", "offset", "judges", "inflation"):
-            if fields[name] is not None:
-                fields[name] = fields[name][labels]
-        term.data = {name: values[labels] for name, values in self.data.items()}
-        term._count()
-        return term
+    def label_weights(self) -> Floats:
+        return self.factors * self.term.label_weights()

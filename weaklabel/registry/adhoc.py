@@ -14,7 +14,8 @@ from typing import Any
 lazy import cloudpickle
 
 from weaklabel.registry.hookspecs import hookimpl
-from weaklabel.registry.records import HOOKS, Keyword, Record
+from weaklabel.registry.keywords import Keyword
+from weaklabel.registry.records import HOOKS, Record
 
 
 def describe(given: Any) -> str:

@@ -4,6 +4,7 @@ from collections.abc import Iterable
 
 import pluggy
 
+lazy from weaklabel.contracts.events import Search
 lazy from weaklabel.contracts.trial import Result
 lazy from weaklabel.registry.records import (
     EncoderRecord,
@@ -11,7 +12,6 @@ lazy from weaklabel.registry.records import (
     RuleRecord,
     SupervisionRecord,
 )
-lazy from weaklabel.search.driver import Search
 
 hookspec = pluggy.HookspecMarker("weaklabel")
 hookimpl = pluggy.HookimplMarker("weaklabel")

@@ -1,6 +1,5 @@
 """Finds plugins, and keeps a broken one from stopping the rest."""
 
-import difflib
 import logging
 import os
 from collections.abc import Callable, Iterable, Iterator
@@ -11,30 +10,16 @@ from typing import Any
 
 import pluggy
 
-from weaklabel.base.errors import InputError
+from weaklabel.base.errors import InputError, WeakLabelError
+from weaklabel.base.text import did_you_mean
 from weaklabel.registry import adhoc as uninstalled
 from weaklabel.registry import hookspecs
-from weaklabel.registry.records import API_VERSION, HOOKS, Keyword, ModelRecord, PluginError, Record
+from weaklabel.registry.keywords import RESERVED, Keyword
+from weaklabel.registry.records import API_VERSION, HOOKS, ModelRecord, PluginError, Record
 
 #: The model for a table with no features.
 CONSTANT = ModelRecord("constant", "weaklabel.contracts.model:Constant", provider="weaklabel")
-#: The core's own keywords and flags, which no plugin may declare.
-RESERVED = frozenset(
-    """
-    as_json bounds budget call callbacks coverage data device drop features group help id in_flight
-    jobs json model models noise order out overwrite params plugin plugins progress pruner resume
-    rule run sample_weight sampler scheduler seed self set settings sigma storage transform
-    trials weight window y
-    """.split()  # noqa: SIM905
-)
 _SPECIFIED = [name for name in vars(hookspecs) if name.startswith("weaklabel_")]
-
-
-def did_you_mean(name: str, known: Iterable[str]) -> str:
-    """A hint for a name that is not one of `known`."""
-    names = sorted(known)
-    close = difflib.get_close_matches(name, names, n=1)
-    return f'Did you mean "{close[0]}"?' if close else f"Known: {', '.join(names) or 'none'}"
 
 
 class _Plugin:
@@ -154,6 +139,13 @@ class Registry:
             hint = did_you_mean(str(name), (record.name for record in self.records(kind)))
             raise InputError(f'no installed plugin provides the {kind} "{name}". {hint}')
         return self._records[kind, name]
+
+    def implementation(self, kind: str, name: str | None, base: Any) -> Any:
+        """The class of this name, or `base` if its plugin is not here to say more."""
+        try:
+            return self.find(kind, str(name)).load()
+        except WeakLabelError:
+            return base
 
     def keywords(self, kind: str) -> dict[str, Keyword]:
         """The keywords that plugins of this kind declare, by name."""

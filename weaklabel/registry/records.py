@@ -8,14 +8,13 @@ import pkgutil
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from keyword import iskeyword
-from typing import Any, ClassVar, Literal, get_args
+from typing import Any, ClassVar
 
 from weaklabel.base.errors import InputError, WeakLabelError
+from weaklabel.registry.keywords import Keyword
 
 #: A plugin may state the version that it was written for, as `WEAKLABEL_API`.
 API_VERSION = 1
-type KeywordKind = Literal["column", "columns", "table", "value"]
 
 
 class PluginError(WeakLabelError):
@@ -29,39 +28,6 @@ def check_name(name: str) -> None:
             f'"{name}" cannot name a plugin. Start with a letter, and use letters and digits '
             "joined by - or _"
         )
-
-
-@dataclass(frozen=True)
-class Keyword:
-    """A keyword of `autotune`, which is also a flag of `weaklabel fit`.
-
-    Parameters
-    ----------
-    name : the Python keyword. The flag is the same word, with `-` for `_`.
-    help : one line for `--help`.
-    kind : what it takes. A `column` is a column's name, or an array with a value for each row;
-        `columns` is one or more names; a `table` is a file, a frame or an array (a list of
-        files, if the flag is repeated); a `value` is passed on as it is, which from the command
-        line means as text. A label type's columns are never features.
-    metavar : how `--help` shows the value.
-    """
-
-    name: str
-    help: str
-    kind: KeywordKind = "column"
-    metavar: str | None = None
-
-    def __post_init__(self) -> None:
-        if not re.fullmatch(r"[a-z][a-z0-9_]*", self.name) or iskeyword(self.name):
-            raise InputError(f'"{self.name}" cannot be a keyword. Use a lower-case Python name')
-        if self.kind not in get_args(KeywordKind.__value__):
-            kinds = ", ".join(get_args(KeywordKind.__value__))
-            raise InputError(f'the keyword "{self.name}" has the kind "{self.kind}". Use {kinds}')
-
-    @property
-    def flag(self) -> str:
-        """Its spelling on the command line."""
-        return f"--{self.name.replace('_', '-')}"
 
 
 @dataclass(frozen=True)

@@ -1,7 +1,5 @@
 """Sets the forecast beside the labels. A sample of the rows bounds the cost."""
 
-from collections.abc import Mapping
-
 import numpy as np
 import pandas as pd
 from scipy.special import ndtr
@@ -11,7 +9,6 @@ from weaklabel.distributions.forecast import Forecast
 from weaklabel.distributions.noise import NOISES
 from weaklabel.fitted.evaluation import measures
 from weaklabel.fitted.rows import Training
-from weaklabel.losses.terms import LabelTerm
 
 SAMPLE = 4000
 LEAST_LABELS = 20
@@ -26,9 +23,7 @@ def sample(rows: Bools, size: int = SAMPLE) -> Ints:
     return np.sort(np.random.default_rng(0).choice(marked, size, replace=False))
 
 
-def baseline_measures(
-    training: Training, inflation: Mapping[str, float] | None
-) -> dict[str, float]:
+def baseline_measures(training: Training) -> dict[str, float]:
     """The held-out measures of one forecast for every row, with the same overall spread."""
     forecast, size = training.forecast, len(training.forecast)
     some = forecast.take(sample(training.unseen))
@@ -38,7 +33,7 @@ def baseline_measures(
     location, scale, point = (np.full(size, v) for v in (location, scale, some.mean().mean()))
     blind = Forecast(location, scale, forecast.link, point=point)
     problem = training.problem
-    return measures(problem.labels, blind, training.unseen, problem.scale.weights, inflation)
+    return measures(problem.labels, blind, training.unseen, problem.scale.weights, training.learnt)
 
 
 def _bounded(training: Training) -> Bools:
@@ -78,23 +73,25 @@ def choice_calibration(training: Training, name: str) -> pd.DataFrame | None:
     None for a label type of any other form, or if the model has no favourites.
     """
     forecast = training.forecast
-    if training.problem.labels[name].row_bounds is not None:
+    if training.problem.labels[name].extent().rows is not None:
         return None
     term = training.problem.term(name, forecast.link)
-    if not isinstance(term, LabelTerm) or term.design is None:
+    if term is None:
         return None
-    labels = sample(abs(term.design) @ ~training.unseen == 0)
-    if len(labels) < LEAST_LABELS:
+    label, row = term.entries()
+    labels = sample(
+        (np.bincount(label, ~training.unseen[row], term.count) == 0) & (term.label_weights() > 0)
+    )
+    if len(labels) < LEAST_LABELS or len(row) <= term.count:
         return None
-    own = forecast.take(term.rows_of(labels))
-    term = term.batch(labels, 0, len(own), 1.0)
+    rows, term = term.apart(labels)
+    own, weights = forecast.take(rows), term.label_weights()
     with np.errstate(over="ignore"):
         seen, opposite = (
-            np.exp(-term.label_losses(sign * own.location, own.scale)[0]) for sign in (1, -1)
+            np.exp(-term.losses(sign * own.location, own.scale) / weights) for sign in (1, -1)
         )
     if not np.allclose(seen + opposite, 1, atol=1e-6) or np.allclose(seen, opposite):
         return None
-    weights = np.ones(len(labels)) if term.weights is None else term.weights
     stated, right = np.maximum(seen, opposite), (np.sign(seen - opposite) + 1) / 2
     cuts = np.quantile(stated, np.linspace(0, 1, int(np.clip(len(labels) // 60, 2, 8)) + 1)[1:-1])
     group = np.searchsorted(cuts, stated)

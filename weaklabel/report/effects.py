@@ -11,8 +11,8 @@ from scipy import sparse
 
 from weaklabel.base.types import Bools, Floats, Matrix
 from weaklabel.features.parts.categories import Categories
+from weaklabel.fitted.model import Fitted
 from weaklabel.report.checks import sample
-lazy from weaklabel.api.predictor import Predictor
 lazy from weaklabel.fitted.rows import Training
 
 MOST_COLUMNS, MOST_EFFECTS = 20, 6
@@ -21,7 +21,7 @@ _SWAPS, _BACKGROUND, _POINTS = 2000, 24, 9
 _CELLS = 2_000_000
 
 
-class Sweep(NamedTuple):
+class Grid(NamedTuple):
     """Values to give a column, and the encoded rows (values, width) that hold them."""
 
     values: list[Any]
@@ -32,8 +32,8 @@ class Sweep(NamedTuple):
 class Probe:
     """Asks a model about altered copies of some training rows."""
 
-    def __init__(self, predictor: Predictor, training: Training) -> None:
-        self.predictor, self.features, X = predictor, predictor.features, training.problem.X
+    def __init__(self, fitted: Fitted, training: Training) -> None:
+        self.fitted, self.features, X = fitted, fitted.features, training.problem.X
         self.room = _CELLS // (1 if sparse.issparse(X) else max(X.shape[1], 1))
         rows = sample(np.ones(X.shape[0], bool), int(np.clip(self.room, 50, 2000)))
         rows = np.random.default_rng(0).permutation(rows)
@@ -56,7 +56,7 @@ class Probe:
 
     def effects(self, ranked: list[str]) -> dict[str, pd.DataFrame]:
         """For the first few columns that have values: the mean `prediction` at each `value`."""
-        sweeps: dict[str, Sweep] = {}
+        sweeps: dict[str, Grid] = {}
         for name in ranked:
             if len(sweeps) < MOST_EFFECTS and (sweep := self._sweep(name)):
                 sweeps[name] = sweep
@@ -80,7 +80,7 @@ class Probe:
 
     def _predict(self, blocks: list[Matrix]) -> Floats:
         X = sparse.vstack(blocks, "csr") if sparse.issparse(self.X) else np.vstack(blocks)
-        return self.predictor.forecast_encoded(X).prediction()
+        return self.fitted.forecast_encoded(X).prediction()
 
     def _screened(self) -> list[int]:
         """Every input or, among many, those that go with the forecast or with its extremes."""
@@ -93,7 +93,7 @@ class Probe:
             np.maximum.at(strength, self.source, (X.T @ centred) ** 2 / np.maximum(variance, 1e-9))
         return list(np.argsort(-strength, kind="stable")[:MOST_COLUMNS])
 
-    def _sweep(self, name: str) -> Sweep | None:
+    def _sweep(self, name: str) -> Grid | None:
         """A column's typical values, each held through the whole of a window."""
         features = self.features
         kind = next(each["kind"] for each in features.readings if each["name"] == name)
@@ -112,7 +112,7 @@ class Probe:
         rows = np.zeros((len(values), len(columns)), self.X.dtype)
         rows[:, own.ravel()] = np.tile(cells, features.steps)
         rows = sparse.csr_array(rows) if sparse.issparse(self.X) else rows
-        return Sweep(values, columns, rows) if len(values) > 1 else None
+        return Grid(values, columns, rows) if len(values) > 1 else None
 
     def _levels(self, name: str, own: Any) -> tuple[list[Any], Floats]:
         part = next(p for p in self.features.parts if isinstance(p, Categories) and p.name == name)

@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from weaklabel.base.text import number
+from weaklabel.contracts.description import Sweep
 from weaklabel.report.charts import Axis, Bars, Chart, percent
 from weaklabel.report.checks import spans_decades
 
@@ -123,22 +124,21 @@ def _date(days: float) -> str:
     return str(np.datetime64(round(days * 1440), "m")).removesuffix("T00:00").rpartition("T")[2]
 
 
-def crossover(summary: Mapping[str, Any]) -> Chart | None:
-    """The two curves of the crossover rule, each scaled to run from 0 to 1."""
-    if not summary.get("sweep") or "lambda" not in summary:
-        return None
-    sweep = pd.DataFrame(summary["sweep"])
-    chart = Chart(
-        "Where the curves cross",
-        Axis.around("λ, the weight on the quantiles", sweep["lambda"], log=True),
+def sweep(own: Sweep) -> Chart:
+    """A rule's curves, each scaled to run from 0 to 1."""
+    x, y = (
+        Axis.around(own.parameter, own.values, log=True),
         Axis.around("Scaled from 0 to 1", [0, 1]),
-        "A larger λ pulls the predictions towards the known quantiles, and away from the pairs.",
     )
-    chosen = summary["lambda"]
-    chart.add("line", "guide", [chosen] * 2, [-1, 2], f"Chosen: λ = {number(chosen)}")
-    for key, style, label in (("rmse", "model", "RMSE"), ("pair_error", "label", "Pair error")):
-        curve = sweep[key].astype(float)
-        curve = (curve - curve.min()) / ((curve.max() - curve.min()) or 1)
-        chart.add("line", style, sweep["lambda"], curve, label)
-        chart.add("dots", style, sweep["lambda"], curve)
+    chart = Chart(own.title, x, y, own.caption)
+    chart.add(
+        "line",
+        "guide",
+        [own.chosen] * 2,
+        [-1, 2],
+        f"Chosen: {own.parameter} = {number(own.chosen)}",
+    )
+    for (label, values), style in zip(own.curves.items(), ("model", "label"), strict=False):
+        curve = (np.array(values) - min(values)) / (np.ptp(values) or 1)
+        chart.add("line", style, own.values, curve, label).add("dots", style, own.values, curve)
     return chart

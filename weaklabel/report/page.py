@@ -9,13 +9,15 @@ import jinja2
 import numpy as np
 import pandas as pd
 
-from weaklabel.base import text as wording
 from weaklabel.base.archive import replacing
 from weaklabel.base.errors import InputError
+from weaklabel.base.text import number
+from weaklabel.contracts.rule import Rule
+from weaklabel.contracts.supervision import Supervision
 from weaklabel.fitted.coefficients import coefficient_table, in_units, linear_members
+from weaklabel.fitted.model import Fitted
 from weaklabel.report import charts, checks, figures, verdict
 from weaklabel.report.effects import Probe
-lazy from weaklabel.api.predictor import Predictor
 
 _MOST_TRIALS, _MOST_COEFFICIENTS = 10, 40
 
@@ -27,14 +29,18 @@ class Report:
     for a model that was loaded from a file.
     """
 
-    def __init__(self, predictor: Predictor) -> None:
-        self._predictor, self._training = predictor, predictor.training
-        self._summary = predictor.summary
-        facts = self._summary["labels"].values()
-        self._quantiles = [pair for each in facts for pair in wording.known_quantiles(each)]
+    def __init__(self, fitted: Fitted) -> None:
+        self._fitted, self._training = fitted, fitted.training
+        self._summary = fitted.summary
+        facts, find = self._summary["labels"], fitted.registry.implementation
+        kinds = {name: find("supervision", name, Supervision) for name in facts}
+        self._labels = {name: kind.present(facts[name]) for name, kind in kinds.items()}
+        self._measures = {k: v for kind in kinds.values() for k, v in kind.measures.items()}
+        self._quantiles = [pair for each in self._labels.values() for pair in each.quantiles]
+        self._sweep = find("rule", self._summary["rule"], Rule).sweep(self._summary)
 
     def __repr__(self) -> str:
-        return f"{verdict.learnt(self._summary)}\n{self._words()['quality']}"
+        return f"{verdict.learnt(self._summary, self._labels)}\n{self._words()['quality']}"
 
     def _repr_html_(self) -> str:
         return _render("frame.html", page=self.html)
@@ -76,20 +82,22 @@ class Report:
     @cached_property
     def html(self) -> str:
         """The whole page. It has no script, and loads nothing."""
-        training, trials, spread = self._training, self._predictor.trials, self.distribution
-        held, inflation = self._summary["heldout"], self._summary.get("inflation")
-        baseline = checks.baseline_measures(training, inflation) if training and held else {}
+        training, trials, spread = self._training, self._fitted.trials, self.distribution
+        held = self._summary["heldout"]
+        baseline = checks.baseline_measures(training) if training and held else {}
         finished = [trial for trial in trials if trial["status"] == "finished"]
         return _render(
             "page.html",
             **self._words(),
             data=training and Path(training.table.name).name,
-            findings=verdict.findings(self._summary, self.calibration),
-            measures=verdict.measures(self._summary, baseline),
+            findings=verdict.findings(self._summary, self._labels, self.calibration),
+            measures=verdict.measures(self._summary, baseline, self._measures),
             trials=[t for at, t in enumerate(finished) if at < _MOST_TRIALS or t["weight"]],
             tried=len(trials),
             progress=figures.progress(trials),
-            crossover=figures.crossover(self._summary),
+            labels=self._labels,
+            sweep=self._sweep,
+            sweep_chart=self._sweep and figures.sweep(self._sweep),
             checks=[
                 *(figures.calibration(name, table) for name, table in self.calibration.items()),
                 *([figures.distribution(spread, self._quantiles)] if len(spread) else []),
@@ -97,7 +105,7 @@ class Report:
             importance=figures.importance(self.importance),
             effects=figures.effects(self.effects),
             linear=self._linear(),
-            columns=self._predictor.features.describe(),
+            columns=self._fitted.features.describe(),
         )
 
     def card(self) -> str:
@@ -113,9 +121,9 @@ class Report:
 
     @cached_property
     def _probe(self) -> Probe | None:
-        if self._training is None or not self._predictor.features.inputs:
+        if self._training is None or not self._fitted.features.inputs:
             return None
-        return Probe(self._predictor, self._training)
+        return Probe(self._fitted, self._training)
 
     def _words(self) -> dict[str, Any]:
         summary, factors, own = self._summary, None, None
@@ -123,30 +131,28 @@ class Report:
             factors, own = checks.factors(training, self.distribution), checks.own_error(training)
         return {
             "summary": summary,
-            "learnt": verdict.learnt(summary),
+            "learnt": verdict.learnt(summary, self._labels),
             "quality": verdict.quality(summary, factors),
             "tiles": verdict.tiles(summary, factors, own),
         }
 
     def _linear(self) -> dict[str, Any] | None:
         """The coefficients of the linear fit with the most weight; among many, the largest."""
-        predictor = self._predictor
-        if not (members := linear_members(predictor)):
+        fitted = self._fitted
+        if not (members := linear_members(fitted)):
             return None
-        table = coefficient_table(predictor, members[0])
-        sizes, width = np.full(len(table), np.inf), len(predictor.features.names)
-        sizes[1 : 1 + width] = np.abs(
-            table["coefficient"][1 : 1 + width] * predictor.features.spread
-        )
+        table = coefficient_table(fitted, members[0])
+        sizes, width = np.full(len(table), np.inf), len(fitted.features.names)
+        sizes[1 : 1 + width] = np.abs(table["coefficient"][1 : 1 + width] * fitted.features.spread)
         shown = np.sort(np.argsort(-sizes, kind="stable")[:_MOST_COEFFICIENTS])
         return {
             "rows": list(table.iloc[shown].itertuples(name=None)),
             "count": len(table),
-            "in_units": in_units(predictor),
+            "in_units": in_units(fitted),
             "power": getattr(members[0].link.transform, "power", None),
             "signed": getattr(members[0].link.transform, "signed", True),
-            "alone": len(predictor.blend.members) == 1,
-            "open": len(members) == len(predictor.blend.members),
+            "alone": len(fitted.blend.members) == 1,
+            "open": len(members) == len(fitted.blend.members),
             "errors": table["std_error"].notna().any(),
         }
 
@@ -161,9 +167,8 @@ def _environment() -> jinja2.Environment:
         lstrip_blocks=True,
     )
     environment.filters |= {
-        "number": wording.number,
+        "number": number,
         "percent": charts.percent,
-        "label_facts": wording.label_facts,
     }
     environment.globals["frame"] = charts
     return environment

@@ -1,48 +1,27 @@
 """The plain words at the head of the report."""
 
 from collections.abc import Mapping
-from typing import Any, NamedTuple
+from typing import Any
 
 import pandas as pd
 
-from weaklabel.base.text import islands, islands_sentence, known_quantiles, number, title
+from weaklabel.base.text import number, title
+from weaklabel.contracts.description import Description, Finding, Measure
 from weaklabel.report.charts import percent
 
-#: For the built-in measures: what each means, and whether it is a share.
 _MEASURES = {
-    "rmse": ("Error on exact values (RMSE)", False),
-    "mae": ("Mean absolute error on exact values", False),
-    "coverage_90": ("Exact values inside the 90% band", True),
-    "median_inside": ("Ranges that hold the predicted median", True),
-    "pair_accuracy": ("Comparisons called correctly", True),
-    "quantile_gap": ("Largest miss of a known quantile’s level", True),
-    "loss": ("Loss per label (lower is better)", False),
-    "impossible": ("Labels that were given no chance", False),
+    "loss": Measure("Loss per label (lower is better)"),
+    "impossible": Measure("Labels that were given no chance"),
 }
-_NOUNS = {
-    "exact": "exact value",
-    "between": "range",
-    "at_least": "lower bound",
-    "at_most": "upper bound",
-    "pairs": "comparison",
-}
+type Descriptions = Mapping[str, Description]
 _FEW_ROWS = 100
 
 
-class Finding(NamedTuple):
-    """One reason to trust the model (`good`) or to take `care`, or a neutral `note`."""
-
-    tone: str
-    text: str
-
-
-def learnt(summary: Mapping[str, Any]) -> str:
+def learnt(summary: Mapping[str, Any], labels: Descriptions) -> str:
     """What was learnt from which labels."""
     sources = []
-    for name, facts in summary["labels"].items():
-        own = [_count(facts[key], noun) for key, noun in _NOUNS.items() if _is_count(facts, key)]
-        if quantiles := known_quantiles(facts):
-            own.append(_count(len(quantiles), "known quantile"))
+    for name, each in labels.items():
+        own = [_count(count, noun) for noun, count in each.counts.items() if count]
         sources += own or [f"labels of the type “{name}”"]
     listed = " and ".join(filter(None, [", ".join(sources[:-1]), sources[-1]]))
     rows, columns = _count(summary["rows"], "row"), len(summary["features"])
@@ -101,15 +80,16 @@ def tiles(
     return [error, baseline, ("Error removed", "by the features", percent(max(gain(summary), 0)))]
 
 
-def findings(summary: Mapping[str, Any], calibration: Mapping[str, pd.DataFrame]) -> list[Finding]:
+def findings(
+    summary: Mapping[str, Any], labels: Descriptions, calibration: Mapping[str, pd.DataFrame]
+) -> list[Finding]:
     """How far to trust it."""
-    found = [_evidence(summary)]
+    found = [_evidence(summary, labels)]
     found += [(_bands if name == "values" else _odds)(each) for name, each in calibration.items()]
     if summary["extrapolated"]:
         text = "Many values lie beyond every label, where the model can only assume: see the notes."
         found.append(Finding("care", text))
-    if count := islands(summary["labels"]):
-        found.append(Finding("good" if count == 1 else "care", islands_sentence(count)))
+    found += [finding for each in labels.values() for finding in each.findings]
     if summary["rows"] < _FEW_ROWS:
         found.append(Finding("care", "With so few rows, every figure on this page is rough."))
     if summary.get("interrupted"):
@@ -118,25 +98,26 @@ def findings(summary: Mapping[str, Any], calibration: Mapping[str, pd.DataFrame]
     return [*found, Finding("note", text)]
 
 
-def measures(summary: Mapping[str, Any], baseline: Mapping[str, float]) -> list[list[str]]:
+def measures(
+    summary: Mapping[str, Any], baseline: Mapping[str, float], known: Mapping[str, Measure]
+) -> list[list[str]]:
     """Each held-out measure's meaning, with its value for the model and with no features."""
     rows = []
     for name, value in summary["heldout"].items():
-        meaning, share = _MEASURES.get(name, (title(name), False))
+        meaning, share = {**known, **_MEASURES}.get(name, Measure(title(name)))
         write = "{:.1%}".format if share else number
         rows.append([meaning, write(value), write(baseline[name]) if name in baseline else "–"])
     return rows
 
 
-def _evidence(summary: Mapping[str, Any]) -> Finding:
-    held, facts = summary["heldout"], summary["labels"].values()
+def _evidence(summary: Mapping[str, Any], labels: Descriptions) -> Finding:
+    held = summary["heldout"]
     if not held:
         return Finding(
             "care",
             "No rows were held out, so the error above comes from the rows that trained the "
             "model, and may be too low.",
         )
-    weak = [key for each in facts for key in _NOUNS if key != "exact" and _is_count(each, key)]
     if "rmse" not in held:
         return Finding(
             "care",
@@ -145,7 +126,7 @@ def _evidence(summary: Mapping[str, Any]) -> Finding:
             "low if the target has more extreme values than the labels reveal.",
         )
     text = f"On exact values that the model had not seen, the error was {number(held['rmse'])}."
-    if weak:
+    if not all(each.exact or each.quantiles for each in labels.values()):
         text += " Rows with exact values may not be typical, so the estimate above covers all rows."
     alike = 2 / 3 < held["rmse"] / (summary["estimated_rmse"] or 1) < 1.25
     return Finding("good" if alike else "care", text)
@@ -177,10 +158,6 @@ def _odds(table: pd.DataFrame) -> Finding:
 def _chance(table: pd.DataFrame) -> float:
     """Three standard errors of a share p, when multiplied by √(p(1 − p))."""
     return float(3 / table["labels"].iloc[0] ** 0.5)
-
-
-def _is_count(facts: Mapping[str, Any], key: str) -> bool:
-    return isinstance(facts.get(key), int) and facts[key] > 0
 
 
 def _count(count: int, noun: str) -> str:

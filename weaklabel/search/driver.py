@@ -32,17 +32,8 @@ _POLL_SECONDS = 0.5
 _OPENING_CELLS = 400_000
 
 
-class Search:
-    """One search. Event hooks receive it, and may read these attributes.
-
-    Attributes
-    ----------
-    study : the Optuna study.
-    options : the search options.
-    results : the trials that have ended, in that order. The first `resumed` are from earlier runs.
-    finished : those of them that gave a model.
-    began, deadline : the `time.time()` at which the command began, and at which trials must end.
-    """
+class Driver:
+    """Runs one search. Event hooks receive it as a `Search`."""
 
     def __init__(
         self,
@@ -160,8 +151,7 @@ class Search:
 
     def _place(self, model: str, executor: Executor) -> Executor:
         """A quick first trial runs here, so that there is a model before the workers are up."""
-        trusted = self._records[model].provider == "weaklabel" and self._planner.models[model].pilot
-        opening = trusted and not (self._asked or self.finished)
+        opening = self._planner.models[model].pilot and not (self._asked or self.finished)
         small = math.prod(self._heldout.problem.X.shape) <= _OPENING_CELLS
         if not (opening and small) or isinstance(executor, Inline):
             return executor

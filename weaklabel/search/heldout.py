@@ -20,7 +20,7 @@ from weaklabel.losses.objective import Objective
 _MAX_ROWS, _PER_MODEL = 30_000, 40
 
 
-def bridge(source: Link, target: Link, scale: Scale) -> Floats:
+def conversion(source: Link, target: Link, scale: Scale) -> Floats:
     """Knots (2, k) of a polyline from one link's latent scale to another's.
 
     It passes through the target's units where labels tie the scales to them, and is straight
@@ -107,7 +107,7 @@ class HeldOut:
 
     def common(self, result: Result, rows: Ints | slice) -> Floats:
         """A trial's scores for these rows, on the common scale."""
-        knots = bridge(result.link, self.link, self.problem.scale)
+        knots = conversion(result.link, self.link, self.problem.scale)
         return polyline(result.scores[rows].astype(float), *knots)
 
     def candidates(self, results: Sequence[Result], view: int = 0) -> Candidates:

@@ -8,8 +8,8 @@ from collections.abc import Mapping
 from typing import Any
 
 from weaklabel.base.errors import InputError
+from weaklabel.base.text import did_you_mean
 from weaklabel.contracts.model import Range
-from weaklabel.registry.manager import did_you_mean
 
 
 def read_params(given: Mapping[str, Any], owners: Mapping[str, Any]) -> dict[str, Any]:

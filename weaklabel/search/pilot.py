@@ -1,36 +1,27 @@
 """A quick first fit that chooses the transform and finds the noise, before any trial."""
 
 import time
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 import numpy as np
 
 from weaklabel.base.types import Floats, Ints
-from weaklabel.calibration.judges import adjust_for_judges
+from weaklabel.calibration.nuisance import with_nuisance
 from weaklabel.contracts.model import Context, Model
 from weaklabel.contracts.problem import Problem
+from weaklabel.contracts.trial import Pilot
 from weaklabel.execution.job import centred_scores
 from weaklabel.losses.newton import fit_line
 from weaklabel.losses.objective import Objective
-from weaklabel.losses.terms import LabelTerm
 
 _FOLDS = 3
 _FIRST_SIGMA, _LEAST_SIGMA = 0.6, 0.01
 
 
-@dataclass(frozen=True)
-class Pilot:
-    """The transform's power, the noise family and σ that trials start from."""
-
-    power: float
-    noise: str
-    sigma: float
-
-
 def run_pilot(
     problem: Problem, kind: type[Model], noise: str | None, deadline: float = np.inf
 ) -> tuple[Pilot, Problem]:
-    """Choose the link by held-out likelihood. The problem comes back adjusted for its judges."""
+    """Choose the link by held-out likelihood. The problem comes back with its nuisance set."""
     scale, family = problem.scale, noise or "normal"
     low, high = scale.powers
     middle = (low + high) / 2
@@ -48,10 +39,10 @@ def run_pilot(
         # Where σ is free to choose, it is set so that the latent values have unit variance.
         unit = 1 if scale.scaled else np.hypot(line.scores.std(), line.sigma)
         sigmas.append(max(line.sigma / unit, _LEAST_SIGMA))
-        if power == powers[0] and _is_judged(whole):
+        if power == powers[0]:
             every = centred_scores(model, problem.X, np.arange(whole.size), whole)[0]
             every[rows] = scores
-            problem = adjust_for_judges(problem, every, whole.link, _FIRST_SIGMA)
+            problem = with_nuisance(problem, every, whole.link, _FIRST_SIGMA)
             if scale.scaled:  # the losses to compare must share the new weights
                 objective = problem.objective(whole.link, _FIRST_SIGMA).take(rows)
                 losses[0] = fit_line(scores, objective).loss
@@ -62,10 +53,6 @@ def run_pilot(
     power = _posterior_power(np.array(powers), np.array(losses))
     sigma = np.exp(np.polyval(np.polyfit(powers, np.log(sigmas), 2), power))
     return Pilot(power, family, float(sigma)), problem
-
-
-def _is_judged(objective: Objective) -> bool:
-    return any(isinstance(t, LabelTerm) and t.judges is not None for t in objective.terms)
 
 
 def _cross_validate(

@@ -15,12 +15,11 @@ from optuna.distributions import (
 
 from weaklabel.base.errors import InputError
 from weaklabel.contracts.model import Model, Range, Space
-from weaklabel.contracts.options import NOISE_NAMES, SearchOptions
+from weaklabel.contracts.options import SearchOptions
 from weaklabel.contracts.rule import Proposal, Rule
-from weaklabel.contracts.trial import Result, Setup
+from weaklabel.contracts.trial import Pilot, Result, Setup
 from weaklabel.distributions.noise import NOISES
 from weaklabel.search.heldout import HeldOut, contenders
-from weaklabel.search.pilot import Pilot
 
 #: Under a budget, the search ends early after this many trials in a row with no new best.
 PATIENCE = 150
@@ -129,7 +128,10 @@ class Planner:
         if problem.scale.scaled and problem.scale.power is None:
             space["power"] = Range(*problem.scale.powers)
         if self.options.noise is None:
-            space["noise"] = NOISE_NAMES
+            space["noise"] = tuple(NOISES)
+        for owner, labels in problem.labels.items():
+            if labels.searched:
+                space |= {f"{owner}.{key}": value for key, value in labels.space.items()}
         owners = (name, *problem.labels)
         space |= {key: value for key, value in self.params.items() if key.split(".")[0] in owners}
         return {key: value for key, value in space.items() if isinstance(value, Range | tuple)}
@@ -145,6 +147,9 @@ class Planner:
             own = {f"{owner}.{key}": value for key, value in labels.space.items()}
             space |= {key: value for key, value in own.items() if key in (start or {})}
         values = {f"{name}.{key}": value for key, value in self.models[name].defaults.items()}
+        for owner, labels in self.heldout.problem.labels.items():
+            own = {f"{owner}.{key}": value for key, value in labels.defaults.items()}
+            values |= {key: value for key, value in own.items() if key in space}
         values |= {"power": self.pilot.power, "noise": self.pilot.noise, **(start or {})}
         known = {}
         if start is not None:

@@ -2,25 +2,27 @@
 
 import time
 from collections.abc import Mapping
-from contextlib import closing
+from contextlib import closing, suppress
 from functools import partial
 from typing import Any
 
 import optuna
 
-from weaklabel.api.predictor import Predictor
 from weaklabel.base.errors import InputError
-from weaklabel.contracts.model import Shape
-from weaklabel.contracts.options import SearchOptions, names
+from weaklabel.base.text import names
+from weaklabel.contracts.model import Constant, Shape
+from weaklabel.contracts.options import SearchOptions
 from weaklabel.contracts.problem import Problem
-from weaklabel.dataset.reading import Dataset
+from weaklabel.contracts.trial import Pilot
+from weaklabel.dataset.dataset import Dataset
 from weaklabel.execution.executor import Executor
+from weaklabel.fitted.model import Fitted
 from weaklabel.registry.manager import CONSTANT, Registry
 from weaklabel.registry.records import PluginError, Record
-from weaklabel.search.driver import Search
+from weaklabel.search.driver import Driver
 from weaklabel.search.heldout import HeldOut
 from weaklabel.search.params import read_params
-from weaklabel.search.pilot import Pilot, run_pilot
+from weaklabel.search.pilot import run_pilot
 from weaklabel.search.planner import Planner
 from weaklabel.search.selection import select_model
 from weaklabel.storage import study as studies
@@ -36,8 +38,8 @@ def search(
     executor: Executor,
     began: float,
     checkpoint: Checkpoint | None = None,
-) -> Predictor:
-    """Search a problem, and return what the rule selects."""
+) -> tuple[Fitted, optuna.Study]:
+    """Search a problem. Returns what the rule selects, and the study."""
     reading = time.time() - began
     records, notes = _models(registry, options, problem.shape)
     models = {name: record.load() for name, record in records.items()}
@@ -57,16 +59,15 @@ def search(
     store = TrialStore(checkpoint.trials if checkpoint else None)
     with closing(store), studies.quiet():
         study = _study(planner, store, checkpoint)
-        run = Search(study, planner, records, registry, store, began, deadline)
+        run = Driver(study, planner, records, registry, store, began, deadline)
         run.run(executor)
         executor.close()
-        predictor = select_model(dataset, heldout, run.results, rule, registry, options.noise)
-    predictor.summary["notes"] += [*notes, *_notes(run, reading), *registry.problems]
-    predictor.summary = {"rule": options.rule, **predictor.summary, "interrupted": run.interrupted}
+        fitted = select_model(dataset, heldout, run.results, rule, registry, options.noise)
+    fitted.summary["notes"] += [*notes, *_notes(run, reading), *registry.problems]
+    fitted.summary = {"rule": options.rule, **fitted.summary, "interrupted": run.interrupted}
     if options.storage is not None:
-        predictor.summary["study"] = study.study_name
-    predictor.study = study
-    return predictor
+        fitted.summary["study"] = study.study_name
+    return fitted, study
 
 
 def _study(planner: Planner, store: TrialStore, checkpoint: Checkpoint | None) -> optuna.Study:
@@ -80,7 +81,7 @@ def _study(planner: Planner, store: TrialStore, checkpoint: Checkpoint | None) -
     return study
 
 
-def _notes(run: Search, reading: float) -> list[str]:
+def _notes(run: Driver, reading: float) -> list[str]:
     """What the user should know about how the search went."""
     notes, budget = [], run.options.seconds
     if reading > budget:
@@ -136,15 +137,20 @@ def _pilot(
     options: SearchOptions,
     deadline: float,
 ) -> tuple[Pilot, Problem]:
-    # Built-ins only: the pilot runs in the driver, where a fault would cost the whole search.
-    ours = [record for record in registry.records("model") if record.provider == "weaklabel"]
-    searched = [models[record.name] for record in [*ours, CONSTANT] if record.name in models]
-    kinds = [kind for kind in searched if kind.pilot]
+    """Run the pilot with the model that ranks itself highest: a searched one, if any does."""
+    kinds = [kind for kind in models.values() if kind.pilot]
     if not kinds:
-        kinds = [record.load() for record in [*ours, CONSTANT] if not record.missing]
-        kinds = [kind for kind in kinds if kind.applies(problem.shape)]
-    kind = max(kinds, key=lambda kind: kind.pilot)
-    return run_pilot(problem, kind, options.noise, time.time() + 0.15 * (deadline - time.time()))
+        kinds = [
+            registry.implementation("model", r.name, Constant)
+            for r in registry.records("model")
+            if r.default and not r.requires
+        ]
+        kinds = [kind for kind in kinds if kind.pilot and kind.applies(problem.shape)]
+    until = time.time() + 0.15 * (deadline - time.time())
+    for kind in sorted(kinds, key=lambda kind: -kind.pilot):
+        with suppress(Exception):  # if it is searched, its trials will report the fault
+            return run_pilot(problem, kind, options.noise, until)
+    return run_pilot(problem, Constant, options.noise, until)
 
 
 def _reserve(problem: Problem, budget: float) -> float:

@@ -6,17 +6,16 @@ from typing import Any
 
 import numpy as np
 
-from weaklabel.api.predictor import Predictor
 from weaklabel.calibration.fit import calibrate, refit_narrowing
-from weaklabel.calibration.judges import adjust_for_judges
+from weaklabel.calibration.nuisance import with_nuisance
 from weaklabel.contracts.rule import Rule
 from weaklabel.contracts.trial import Result
-from weaklabel.dataset.reading import Dataset
-from weaklabel.fitted.model import Blend, Member
+from weaklabel.dataset.dataset import Dataset
+from weaklabel.fitted.model import Blend, Fitted, Member
 from weaklabel.fitted.rows import Training
-from weaklabel.fitted.summary import summarise
+from weaklabel.fitted.summary import summarised
 from weaklabel.registry.manager import Registry
-from weaklabel.search.heldout import HeldOut, bridge, contenders
+from weaklabel.search.heldout import HeldOut, contenders, conversion
 
 
 def select_model(
@@ -26,7 +25,7 @@ def select_model(
     rule: Rule,
     registry: Registry,
     noise: str | None,
-) -> Predictor:
+) -> Fitted:
     """Apply the rule to the finished trials among `results`, and calibrate what it chooses."""
     problem, link = heldout.problem, heldout.link
     finished = contenders(results)
@@ -38,7 +37,7 @@ def select_model(
     for k in chosen:
         result = finished[k]
         model = registry.find("model", result.setup.model).load().restore(result.state)
-        knots = bridge(result.link, link, problem.scale)
+        knots = conversion(result.link, link, problem.scale)
         members.append(
             Member(
                 result.setup.model, model, float(weights[k]), result.centring, result.link, knots
@@ -50,34 +49,23 @@ def select_model(
     unseen[heldout.rows[heldout.part > 0]] = True
     if selection.calibrate:
         scores[unseen] = heldout.honest_scores(rule, candidates)[heldout.part > 0]
-    problem = adjust_for_judges(problem, scores, link, heldout.sigma)
-    readout = calibrate(problem, heldout.rows, scores, link, heldout.sigma, noise)
-    forecast = readout.forecast(scores)
+    problem = with_nuisance(problem, scores, link, heldout.sigma)
+    calibration = calibrate(problem, heldout.rows, scores, link, heldout.sigma, noise)
+    forecast = calibration.forecast(scores)
     if not selection.calibrate:
         forecast = replace(forecast, point=members[0].link.value(finished[chosen[0]].scores))
 
     blend = Blend(members, intercept)
-    narrowing = refit_narrowing(problem, blend, readout, scores)
-    readout = replace(readout, log_sigma=readout.log_sigma + np.log(narrowing))
+    narrowing = refit_narrowing(problem, blend.scores, calibration, scores)
+    calibration = replace(calibration, log_sigma=calibration.log_sigma + np.log(narrowing))
     training = Training(dataset.table, problem, forecast, unseen)
     total = sum(selection.weights.values())
     shares = {finished[k].number: selection.weights[k] / total for k in chosen}
-    summary = summarise(dataset, training, blend, link, narrowing) | {
-        "trials": sum(r.status == "finished" for r in results)
-    }
+    fitted = summarised(dataset, training, blend, calibration, registry, link, narrowing)
     extra = dict(selection.summary)
-    summary["notes"] += extra.pop("notes", [])
-    trials = leaderboard(results, shares)
-    return Predictor(
-        dataset.features,
-        blend,
-        readout,
-        registry,
-        summary | extra,
-        trials,
-        selection.calibrate,
-        training=training,
-    )
+    fitted.summary["notes"] += extra.pop("notes", [])
+    fitted.summary |= {"trials": sum(r.status == "finished" for r in results), **extra}
+    return replace(fitted, calibrated=selection.calibrate, trials=leaderboard(results, shares))
 
 
 def leaderboard(results: Sequence[Result], shares: dict[int, float]) -> list[dict[str, Any]]:

@@ -13,14 +13,15 @@ from typing import Any
 
 from weaklabel.base.archive import read_archive, write_archive
 from weaklabel.base.errors import InputError
-from weaklabel.contracts.options import SearchOptions, names
+from weaklabel.base.text import names
+from weaklabel.contracts.options import SearchOptions
 from weaklabel.contracts.problem import Problem
-from weaklabel.dataset.reading import Dataset
-from weaklabel.search.pilot import Pilot
+from weaklabel.contracts.trial import Pilot
+from weaklabel.dataset.dataset import Dataset
 from weaklabel.storage.fingerprint import fingerprint
 from weaklabel.storage.trials import plain
 
-FORMAT = 1
+FORMAT = 2
 _SETTINGS = "settings.zip"
 
 
@@ -71,7 +72,7 @@ class Checkpoint:
         digests = fingerprint(dataset, problem)
         if self.saved:
             self._check_data(digests)
-            recalled = replace(problem, adjustments=self.saved["adjustments"])
+            recalled = replace(problem, learnt=self.saved["learnt"], shares=self.saved["shares"])
             return Pilot(**self.saved["pilot"]), recalled
         pilot, problem = find_pilot()
         settings = {
@@ -80,7 +81,8 @@ class Checkpoint:
             "options": _frozen(options, models),
             "data": digests,
             "pilot": asdict(pilot),
-            "adjustments": problem.adjustments,
+            "learnt": problem.learnt,
+            "shares": problem.shares,
         }
         self.trials.mkdir(parents=True)
         write_archive(self.path / _SETTINGS, settings)

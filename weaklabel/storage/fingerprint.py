@@ -9,7 +9,7 @@ import numpy as np
 from scipy import sparse
 
 from weaklabel.contracts.problem import Problem
-from weaklabel.dataset.reading import Dataset
+from weaklabel.dataset.dataset import Dataset
 
 
 def fingerprint(dataset: Dataset, problem: Problem) -> dict[str, str]:

@@ -10,6 +10,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from weaklabel.base.errors import InputError
+from weaklabel.base.text import fold, quote
 from weaklabel.base.types import Bools, Floats, Ints
 from weaklabel.tables.cells import dates, numerals, words
 
@@ -98,8 +99,8 @@ class Column:
         """The error for one cell. `problem` continues a sentence that starts with its value."""
         value = self.typed[int(position)].as_py()
         return InputError(
-            f"{self.origin.name} {self.origin.row(position)}, column {words.quote(self.name)}: "
-            f"{'an empty cell' if value is None else words.quote(value)} {problem}"
+            f"{self.origin.name} {self.origin.row(position)}, column {quote(self.name)}: "
+            f"{'an empty cell' if value is None else quote(value)} {problem}"
         )
 
     def refuse_any(self, bad: Bools, problem: str) -> None:
@@ -116,7 +117,7 @@ class Column:
     def text(self) -> np.ndarray:
         """An object array of text, with None for blanks."""
         texts, index = self.distinct
-        kept = [None if words.fold(text[:20]) in words.MISSING else text for text in texts]
+        kept = [None if fold(text[:20]) in words.MISSING else text for text in texts]
         return np.array(kept, dtype=object)[index]
 
     def try_numbers(self) -> tuple[Floats, Bools]:
@@ -144,7 +145,7 @@ class Column:
         if self.kind == "b":
             return np.array(self.values, dtype=np.float64)
         texts, index = self.distinct
-        read = [np.nan if words.is_missing(t) else spellings.get(words.fold(t), -1) for t in texts]
+        read = [np.nan if words.is_missing(t) else spellings.get(fold(t), -1) for t in texts]
         values = np.array(read, dtype=np.float64)[index]
         self.refuse_any(values < 0, "is neither true nor false. Use 1 and 0, or yes and no.")
         return values
@@ -194,7 +195,7 @@ class Column:
         seen = {} if seen is None else seen
         codes = [
             -1 if key in words.MISSING else seen.setdefault(key.removesuffix("."), len(seen))
-            for key in map(words.fold, texts)
+            for key in map(fold, texts)
         ]
         return np.array(codes, dtype=np.int64)[index]
 

@@ -5,8 +5,8 @@ import re
 import numpy as np
 import pyarrow.compute as pc
 
+from weaklabel.base.text import did_you_mean, fold, quote
 from weaklabel.base.types import Ints
-from weaklabel.tables.cells.words import did_you_mean, fold, quote
 from weaklabel.tables.column import Column
 
 _WHOLE = re.compile(r"(-?)0*(\d+?)(?:[.,]0*)?")
@@ -45,7 +45,9 @@ def match_ids(ids: Column, wanted: Column) -> Ints:
     if (unknown := found < 0).any():
         text = wanted.typed[int(unknown.argmax())].as_py() or ""
         place = f"the column {quote(ids.name)} of {ids.origin.name}"
-        wanted.refuse_any(unknown, f"is not in {place}.{did_you_mean(text, known[:50_000])}")
+        wanted.refuse_any(
+            unknown, f"is not in {place}. {did_you_mean(text, known[:50_000], False)}".strip()
+        )
     return found
 
 

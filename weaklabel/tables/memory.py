@@ -7,7 +7,7 @@ import pyarrow as pa
 lazy import pandas as pd
 
 from weaklabel.base.errors import InputError
-from weaklabel.tables.cells.words import quote
+from weaklabel.base.text import quote
 from weaklabel.tables.column import Column, Origin, trimmed
 
 

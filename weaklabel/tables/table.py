@@ -8,9 +8,9 @@ from typing import Any
 import numpy as np
 
 from weaklabel.base.errors import InputError
+from weaklabel.base.text import did_you_mean, fold, listing, quote
 from weaklabel.base.types import Floats, Ints
 from weaklabel.tables import ids, memory
-from weaklabel.tables.cells.words import did_you_mean, fold, listing, quote
 from weaklabel.tables.column import Column, Origin
 
 
@@ -73,8 +73,8 @@ class Table:
         """Like `find`, but a name that means no column is refused."""
         if (found := self.find(name)) is not None:
             return found
-        advice = did_you_mean(str(name), self.columns) or f" It has {listing(self.columns)}."
-        raise InputError(f"{self.name} has no column {quote(name)}.{advice}")
+        advice = did_you_mean(str(name), self.columns, False) or f"It has {listing(self.columns)}."
+        raise InputError(f"{self.name} has no column {quote(name)}. {advice}")
 
     def column(self, source: Any, what: str = "values") -> Column:
         """The column that a name or an array-like stands for."""

@@ -12,8 +12,8 @@ from weaklabel.api.autotune import autotune
 from weaklabel.base.types import Matrix
 from weaklabel.contracts.model import Context, Model
 from weaklabel.execution.job import checked_scores
+from weaklabel.losses.label_term import LabelTerm
 from weaklabel.losses.objective import Objective
-from weaklabel.losses.terms import LabelTerm
 from weaklabel.testing.samples import Sample, examples
 from weaklabel.testing.suite import Suite, during, reloaded, require, require_close, require_rowwise
 

@@ -12,7 +12,8 @@ from scipy import sparse
 from weaklabel.base.archive import read_archive, write_archive
 from weaklabel.base.errors import InputError
 from weaklabel.base.stateful import Stateful
-from weaklabel.registry.manager import Registry, did_you_mean
+from weaklabel.base.text import did_you_mean
+from weaklabel.registry.manager import Registry
 
 
 class ConformanceError(AssertionError):

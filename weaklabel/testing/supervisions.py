@@ -68,7 +68,7 @@ class SupervisionSuite(Suite):
 
     def terms(self) -> Iterator[tuple[Link, Term]]:
         """Its term under each noise, and the transforms that it allows."""
-        for power in (1.0,) if self.labels.identity_only else (1.0, 0.0):
+        for power in (1.0,) if self.labels.extent().identity_only else (1.0, 0.0):
             for noise in NOISES:
                 link = self.problem.scale.link(power, noise)
                 if (term := self.labels.term(link)) is not None:
@@ -120,6 +120,38 @@ class SupervisionSuite(Suite):
             total = sum(part.evaluate(self.scores[rows]).loss for rows, part in batches)
             reason = "the losses of its mini-batches do not add up to the whole"
             require_close(total, whole.evaluate(self.scores).loss, reason)
+
+    def check_weights(self) -> None:
+        for _, term in self.terms():
+            if not term.count:
+                continue
+            found, plain = (
+                each.evaluate(self.scores, _SIGMA)
+                for each in (term.weighted(np.full(ROWS, 3.0)), term)
+            )
+            reason = "weights of 3 on every row do not treble its loss"
+            require_close(
+                [found.loss, *found.gradient], 3 * np.append(plain.loss, plain.gradient), reason
+            )
+
+    def check_losses(self) -> None:
+        for _, term in self.terms():
+            total = term.losses(self.scores, np.full(ROWS, _SIGMA)).sum()
+            reason = "its labels' losses do not add up to the whole"
+            require_close(total, term.evaluate(self.scores, _SIGMA).loss, reason)
+
+    def check_messages(self) -> None:
+        variance = np.full(ROWS, _SIGMA**2)
+        for link, term in self.terms():
+            if link.noise == "normal" and term.count:
+                said = term.messages(self.scores, variance, variance)
+                sound = (
+                    np.isfinite(said.shift).all()
+                    and said.precision.min() >= 0 < said.precision.max()
+                )
+                require(
+                    sound, "it says nothing of its rows' own values. Check `rows_of` and `batch`"
+                )
 
     def check_seeding(self) -> None:
         self._require_same(self.sample.problem(self.registry).labels, "reading them twice")

@@ -12,7 +12,7 @@ import numpy as np
 lazy from sentence_transformers import SentenceTransformer
 
 from weaklabel import Encoder, InputError, Matrix
-from weaklabel.tables.cells.words import fold
+from weaklabel.cells import fold
 from weaklabel_plugins.encoders.counts import commonest, count_matrix
 
 MAX_TERMS = 20_000

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from weaklabel import Context, Floats, LabelTerm, Objective
+from weaklabel import Context, Floats, Objective
 
 #: `refit(targets, step)` fits by least squares with weights `label_mass`, and with its penalty
 #: times `step`. It returns the new scores, and that penalty in units of squared error.
@@ -27,14 +27,9 @@ def label_mass(objective: Objective) -> Floats:
     """The weight of the labels on each row. Over σ², it bounds the curvature for normal noise."""
     mass = np.zeros(objective.size)
     for term in objective.terms:
-        if not isinstance(term, LabelTerm):
-            mass += term.weight / objective.size
-            continue
-        weights = np.ones(term.count) if term.weights is None else term.weights
-        if term.design is None:
-            mass[term.rows] += weights
-        else:
-            mass += (term.design != 0).T @ weights
+        label, row = term.entries()
+        spread = np.bincount(row, term.label_weights()[label], objective.size)
+        mass += spread if len(row) else term.weight / objective.size
     return mass
 
 
@@ -71,9 +66,7 @@ def iterate(objective: Objective, refit: Refit, update: str = "likelihood") -> I
 
 def _next_sigma(objective: Objective, scores: Floats, sigma: float, penalty: float) -> float:
     """σ² = (E Σ(y − f)² + penalty) / n, where the loss's slope in log σ is n − E Σ(y − f)²/σ²."""
-    h = 1e-5
-    above, below = (objective.evaluate(scores, sigma * np.exp(shift)).loss for shift in (h, -h))
-    slope = (above - below) / (2 * h) - penalty / sigma**2
+    slope = objective.sigma_derivatives(scores, sigma, 0.0)[0] - penalty / sigma**2
     return float(sigma * np.sqrt(np.clip(1 - slope / objective.weight, 0.25, 4.0)))
 
 

@@ -7,7 +7,7 @@ lazy import torch
 from weaklabel import Floats, Matrix, Range, Shape, Start
 from weaklabel_plugins.models.neural.torch_model import TorchModel, uniform
 from weaklabel_plugins.models.smooth.kernels import dense
-lazy from weaklabel_plugins.models.neural.torch_model import Network
+lazy from weaklabel_plugins.models.neural.torch_training import Network
 
 
 class LSTM(TorchModel):

@@ -10,7 +10,7 @@ lazy from torch.nn import functional
 
 from weaklabel import Floats, Matrix, Range, Shape, Start
 from weaklabel_plugins.models.neural.torch_model import TorchModel, uniform
-lazy from weaklabel_plugins.models.neural.torch_model import Network
+lazy from weaklabel_plugins.models.neural.torch_training import Network
 
 #: By their names in `torch.nn.functional`.
 _ACTIVATIONS: dict[str, Callable[[Floats], Floats]] = {

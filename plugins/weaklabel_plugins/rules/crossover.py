@@ -1,6 +1,6 @@
 """The crossover rule of Nambu, Kohjima and Yamamoto: sweep λ, and stop where two curves cross."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -16,6 +16,7 @@ from weaklabel import (
     Proposal,
     Rule,
     Selection,
+    Sweep,
     fit_line,
 )
 
@@ -59,6 +60,21 @@ class Crossover(Rule):
         ordered = dict.fromkeys([*(name for name in _FIRST if name in models), *models])
         return [Proposal(name, {_LAMBDA: value}) for name in ordered for value in LAMBDAS]
 
+    @staticmethod
+    def sweep(summary: Mapping[str, Any]) -> Sweep:
+        values, rmse, errors = (
+            [step[key] for step in summary["sweep"]] for key in ("lambda", "rmse", "pair_error")
+        )
+        return Sweep(
+            "The crossover rule",
+            "Where the curves cross",
+            "A larger λ pulls predictions towards the known quantiles, and away from the pairs.",
+            "λ",
+            values,
+            summary["lambda"],
+            {f"RMSE ({summary['sweep_rmse']})": rmse, "Pair error": errors},
+        )
+
     def select(self, candidates: Candidates) -> Selection:
         trials = _best_sweep(candidates)
         exact = _exact_values(candidates)
@@ -96,13 +112,10 @@ def _best_sweep(candidates: Candidates) -> dict[float, int]:
 
 def _exact_values(candidates: Candidates) -> tuple[Ints, Floats] | None:
     """The held-out rows with an exact label, and those labels, if there are enough."""
-    for labels in candidates.problem.labels.values():
-        if labels.row_bounds is not None:
-            lower, upper = labels.row_bounds
-            rows = candidates.rows[(lower == upper)[candidates.rows]]
-            if len(rows) >= ENOUGH_EXACT:
-                return rows, lower[rows]
-    return None
+    if (bounds := candidates.problem.row_bounds) is None:
+        return None
+    rows = candidates.rows[np.equal(*bounds)[candidates.rows]]
+    return (rows, bounds[0][rows]) if len(rows) >= ENOUGH_EXACT else None
 
 
 def _predictions(candidates: Candidates, k: int, rows: Ints) -> Floats:

@@ -7,8 +7,9 @@ from pathlib import Path
 from string import Template
 
 from weaklabel.base.errors import InputError
+from weaklabel.registry.keywords import Keyword
 from weaklabel.registry.manager import Registry
-from weaklabel.registry.records import API_VERSION, HOOKS, Keyword, PluginError, check_name
+from weaklabel.registry.records import API_VERSION, HOOKS, PluginError, check_name
 
 
 @dataclass(frozen=True)

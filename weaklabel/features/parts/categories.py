@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 lazy from scipy import sparse
 
+from weaklabel.base.text import quote
 from weaklabel.base.types import Matrix
 from weaklabel.features.parts.base import Output, Part
 from weaklabel.tables import Column, Table
@@ -66,8 +67,8 @@ class Categories(Part):
     def _note_unseen(self, table: Table, example: str, rows: int) -> None:
         """Predicting goes on, but a recoded column would otherwise lose its effect in silence."""
         note = (
-            f"In {words.quote(self.name)}, the model does not know values such as "
-            f"{words.quote(example or '(blank)')} ({rows:,} of {len(table):,} rows)."
+            f"In {quote(self.name)}, the model does not know values such as "
+            f"{quote(example or '(blank)')} ({rows:,} of {len(table):,} rows)."
         )
         if note not in table.notes:
             table.notes.append(note)

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 lazy from scipy import sparse
 
+from weaklabel.base.text import fold
 from weaklabel.base.types import Floats, Matrix
 from weaklabel.features.parts.base import Output, Part
 from weaklabel.tables import Column, Table
@@ -125,7 +126,7 @@ def _reread(column: Column) -> Floats:
     values, stray = column.try_numbers()
     if not stray.any():
         return values
-    if column.matches(lambda text: words.fold(text) in words.FLAGS or words.is_missing(text)).all():
+    if column.matches(lambda text: fold(text) in words.FLAGS or words.is_missing(text)).all():
         return column.flags()
     column.refuse_any(
         stray & ~column.matches(words.is_no_answer),
@@ -156,7 +157,7 @@ def _statistics(raw: Floats) -> Floats:
     return stats
 
 
-def _careful_statistics(values: Floats) -> tuple[float, ...]:
+def _careful_statistics(values: Floats) -> tuple[Any, ...]:
     """For a column with gaps, or one that is constant or near the ends of the float range."""
     finite = values[np.isfinite(values)]
     gaps = len(values) - len(finite)

@@ -6,9 +6,9 @@ from collections.abc import Sequence
 import numpy as np
 lazy import pandas as pd
 
+from weaklabel.base.text import tidy
 from weaklabel.base.types import Floats
 from weaklabel.tables.cells.numerals import AmbiguousError
-from weaklabel.tables.cells.words import tidy
 
 _MONTH = r"(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\.?"
 _TIME = r"(?:(?:T|,? )\d\d?:\d\d.*)?"

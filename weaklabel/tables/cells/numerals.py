@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 from typing import Literal, NamedTuple
 
-from weaklabel.tables.cells.words import tidy
+from weaklabel.base.text import tidy
 
 #: What the rest of a file says of its decimal mark. With "?" even `1.234` is in doubt.
 type Hint = Literal[".", ",", "?", ""]

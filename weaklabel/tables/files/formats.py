@@ -10,8 +10,8 @@ import pyarrow.compute as pc
 lazy import pyarrow.parquet as pq
 
 from weaklabel.base.errors import InputError
+from weaklabel.base.text import did_you_mean
 from weaklabel.tables import memory
-from weaklabel.tables.cells.words import did_you_mean
 from weaklabel.tables.column import Origin
 from weaklabel.tables.files import limits
 from weaklabel.tables.files.delimited import read_delimited
@@ -25,7 +25,9 @@ def read_file(path: Path) -> Table:
     """Read a file by what it holds, since names such as `export.xls` often lie."""
     if not path.exists():
         beside = (each.name for each in path.parent.glob("*"))
-        raise InputError(f"There is no file {path}.{did_you_mean(path.name, beside)}")
+        raise InputError(
+            f"There is no file {path}. {did_you_mean(path.name, beside, False)}".strip()
+        )
     try:
         return _read(path)
     except UnicodeError:

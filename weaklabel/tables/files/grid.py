@@ -11,9 +11,10 @@ import numpy as np
 import pyarrow as pa
 
 from weaklabel.base.errors import InputError
+from weaklabel.base.text import fold, quote
 from weaklabel.base.types import Ints
 from weaklabel.tables.cells import dates, numerals
-from weaklabel.tables.cells.words import FLAGS, fold, is_missing, is_no_answer, quote
+from weaklabel.tables.cells.words import FLAGS, is_missing, is_no_answer
 from weaklabel.tables.column import Column, Origin, trimmed
 from weaklabel.tables.files import limits
 from weaklabel.tables.table import Table, header_names

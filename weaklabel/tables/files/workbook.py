@@ -10,8 +10,8 @@ from typing import Any
 lazy import openpyxl
 
 from weaklabel.base.errors import InputError
+from weaklabel.base.text import quote
 from weaklabel.tables.cells import numerals
-from weaklabel.tables.cells.words import quote
 from weaklabel.tables.column import Column, Origin
 from weaklabel.tables.files import grid, limits
 from weaklabel.tables.table import Table

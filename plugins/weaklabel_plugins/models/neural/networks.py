@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from weaklabel import Context, Floats, Matrix, Model, Objective, Range, Shape, Start
+from weaklabel_plugins.models.adam import Adam
 from weaklabel_plugins.models.columns import choose_columns, chosen, suits_dense_models
 from weaklabel_plugins.models.smooth.splines import AdditiveBasis
 from weaklabel_plugins.models.smooth.warping import find_bends, straighten
@@ -64,7 +65,7 @@ class Networks(Model):
             (1, 1),
         ]
         stacked = [(members, *shape) for shape in shapes]
-        flat, slope, prior, mean, square = np.zeros((5, np.prod(stacked, axis=1).sum()), np.float32)
+        flat, slope, prior = np.zeros((3, np.prod(stacked, axis=1).sum()), np.float32)
         net, slopes = _Layers.of(flat, stacked), _Layers.of(slope, stacked)
         prior[:-members] = self.params["prior"]
         size = np.sqrt(np.mean(np.sum(basis.expand(X[:2000]) ** 2, axis=1)))
@@ -74,7 +75,7 @@ class Networks(Model):
             (net.last, 0.3 / width**0.5),
         ):
             layer[:] = rng.normal(0, sd, layer.shape)
-        net.gates[:] = 1
+        net.gates[:], adam = 1, Adam(flat, 0.1, 0.02)
 
         steps = self.params["steps"] or int(np.clip(objective.count / 40, 600, 6000))
         steps = context.memo.get("steps", steps)
@@ -84,12 +85,8 @@ class Networks(Model):
             x = basis.expand(X[rows]) if inputs is None else inputs[rows]
             _backpropagate(net, slopes, owner, x, part, objective.count / max(part.count, 1))
             slope += prior * flat
-            mean += 0.1 * (slope - mean)  # Adam
-            square += 0.02 * (slope * slope - square)
             rate = self.params["rate"] * min(step / 30, 1) * (1 - step / (steps + 1))
-            flat -= (
-                rate * (1 - 0.98**step) ** 0.5 / (1 - 0.9**step) * mean / (np.sqrt(square) + 1e-3)
-            )
+            flat -= rate * adam.step(slope, 1e-3)
             if context.expired:
                 context.memo.setdefault("steps", step)
                 break

@@ -2,19 +2,14 @@
 
 import numbers
 from abc import abstractmethod
-from collections.abc import Callable
 from typing import ClassVar
 
 import numpy as np
 from scipy import sparse
 lazy import torch
 
-from weaklabel import Context, Floats, InputError, Matrix, Model, Objective, Range
-from weaklabel.contracts.model import Space
-lazy from weaklabel_plugins.models.neural.torch_training import train
-
-#: The tensors to train, and a function from a batch of features to its scores.
-type Network = tuple[list[torch.Tensor], Callable[[Matrix], torch.Tensor]]
+from weaklabel import Context, Floats, InputError, Matrix, Model, Objective, Range, Space
+lazy from weaklabel_plugins.models.neural.torch_training import Network, train
 
 _LARGEST_INPUT = 10.0  # in s.d.s, so that one wild value cannot swamp a batch
 _BLOCK = 4096
@@ -56,7 +51,13 @@ class TorchModel(Model):
                 raise InputError(f"{name} must be a whole number, 1 or more; got {value!r}")
         rng = np.random.default_rng(context.seed)
         self.weights = self.initial(X, context.steps, rng)
-        train(self, _tamed(X), objective, context, rng)
+        self.weights = train(
+            self.network, self._trying, self.params, _tamed(X), objective, context, rng
+        )
+
+    def _trying(self, weights: list[Floats], X: Matrix) -> Floats:
+        self.weights = weights
+        return self.predict(X)
 
     def predict(self, X: Matrix) -> Floats:
         blocks = [self.forward(_tamed(X[i : i + _BLOCK])) for i in range(0, X.shape[0], _BLOCK)]

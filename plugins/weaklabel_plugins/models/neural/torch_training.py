@@ -2,15 +2,19 @@
 
 import itertools
 import math
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
+from typing import Any
 
 import numpy as np
 import torch
 from torch.optim.adamw import adamw
 
 from weaklabel import Context, Floats, InputError, Matrix, Objective
-from weaklabel_plugins.models.neural.torch_model import TorchModel
+from weaklabel_plugins.models.stopping import Stopper
+
+#: The tensors to train, and a function from a batch of features to its scores.
+type Network = tuple[list[torch.Tensor], Callable[[Matrix], torch.Tensor]]
 
 #: Early stopping may go on for the longer of these.
 _MAX_STEPS, _MAX_EPOCHS = 4000, 60
@@ -21,10 +25,16 @@ _THREADED_WORK = 50_000_000
 
 
 def train(
-    model: TorchModel, X: Matrix, objective: Objective, context: Context, rng: np.random.Generator
-) -> None:
-    """Train from `model.weights`, and leave the result there."""
-    params, device = model.params, _device(context.device)
+    network: Callable[[torch.device], Network],
+    predict: Callable[[list[Floats], Matrix], Floats],
+    params: Mapping[str, Any],
+    X: Matrix,
+    objective: Objective,
+    context: Context,
+    rng: np.random.Generator,
+) -> list[Floats]:
+    """Train a network, and return its weights. `predict` scores rows with any weights."""
+    device = _device(context.device)
     epochs, validation = params["epochs"] or context.memo.get("epochs"), context.validation
     if not (epochs or validation):
         X, objective, validation = _hold_out(X, objective, rng)
@@ -34,27 +44,34 @@ def train(
         steps = max(round(epochs * per_epoch), 1)
     elif validation:
         steps = max(_MAX_STEPS, _MAX_EPOCHS * per_epoch)
-        stopper = _Stopper(model, *validation, every=int(np.clip(per_epoch, 10, 200)))
+        stopper = Stopper(validation[1], 0.1, 3e-4)
     else:
         steps = _BLIND_STEPS
     passes = (objective.batches(params["batch"], rng) for _ in itertools.count())
     batches = itertools.islice(itertools.chain.from_iterable(passes), steps)
     to_mean = per_epoch / max(objective.weight, 1e-9)
-    work = params["batch"] * context.steps * sum(weights.size for weights in model.weights)
-    with _torch_settings(context.threads if work > _THREADED_WORK else 1):
-        tensors, forward = model.network(device)
+    with _torch_settings():
+        tensors, forward = network(device)
+        work = params["batch"] * context.steps * sum(tensor.numel() for tensor in tensors)
+        torch.set_num_threads(context.threads if work > _THREADED_WORK else 1)
         adam = _Adam(tensors, params["rate"], params["decay"], params["average"])
+        every, best = int(np.clip(per_epoch, 10, 200)), None
         for rows, part in batches:
             scores = forward(X[rows])
             gradient = part.evaluate(scores.numpy(force=True).astype(float)).gradient * to_mean
             upstream = torch.from_numpy(gradient.astype(np.float32)).to(device)
             # As a scalar, since a vector's backward pass first imports torch's symbolic shapes.
             adam.step(torch.autograd.grad(scores @ upstream, tensors))
-            if (stopper and stopper.should_stop(adam)) or context.expired:
+            if stopper and validation and not adam.steps % every:
+                if stopper.improves(predict(weights := adam.weights(), validation[0]), adam.steps):
+                    best = adam.steps, weights
+                if adam.steps - stopper.best >= max(_PATIENCE * every, 0.3 * adam.steps):
+                    break
+            if context.expired:
                 break
-    best = stopper.best if stopper else None
-    done, model.weights = best or (adam.steps, adam.weights())
+    done, weights = best or (adam.steps, adam.weights())
     context.memo.setdefault("epochs", done / per_epoch)
+    return weights
 
 
 def _hold_out(
@@ -78,10 +95,9 @@ def _device(name: str) -> torch.device:
 
 
 @contextmanager
-def _torch_settings(threads: int) -> Iterator[None]:
+def _torch_settings() -> Iterator[None]:
     """Set torch up for training, and give the caller's own settings back afterwards."""
     before = torch.get_num_threads()
-    torch.set_num_threads(threads)
     try:
         with torch.enable_grad(), torch.random.fork_rng(devices=[]):
             yield
@@ -128,25 +144,3 @@ class _Adam:
 
     def weights(self) -> list[Floats]:
         return [tensor.numpy(force=True).copy() for tensor in self.means]
-
-
-class _Stopper:
-    """Keeps the weights with the least held-out loss, at whichever noise scale suits them."""
-
-    def __init__(self, model: TorchModel, X: Matrix, objective: Objective, every: int) -> None:
-        self.model, self.X, self.objective, self.every = model, X, objective, every
-        self.sigma, self.least = objective.sigma, np.inf
-        self.best: tuple[int, list[Floats]] | None = None
-
-    def should_stop(self, adam: _Adam) -> bool:
-        if adam.steps % self.every:
-            return False
-        self.model.weights = adam.weights()
-        scores = self.model.predict(self.X)
-        loss, self.sigma = min(
-            (self.objective.evaluate(scores, sigma).loss, sigma)
-            for sigma in self.sigma * np.array([0.9, 1.0, 1.1])
-        )
-        if self.best is None or loss < self.least - 3e-4 * self.objective.weight:
-            self.least, self.best = loss, (adam.steps, self.model.weights)
-        return adam.steps - self.best[0] >= max(_PATIENCE * self.every, 0.3 * adam.steps)

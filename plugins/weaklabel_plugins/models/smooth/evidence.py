@@ -5,8 +5,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 from scipy.linalg import lapack
 
-from weaklabel import Context, Floats, Ints, Matrix, Objective, Solution, newton_fit
-from weaklabel.losses.linalg import cholesky
+from weaklabel import Context, Floats, Ints, Matrix, Objective, Solution, cholesky, newton_fit
 
 #: With this many rows, the first fold's penalties serve the others: too few numbers to leak.
 SHARING_ROWS = 1500

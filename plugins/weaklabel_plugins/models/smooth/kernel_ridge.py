@@ -13,10 +13,10 @@ from weaklabel import (
     Model,
     Objective,
     Range,
+    Space,
     Start,
     newton_fit,
 )
-from weaklabel.contracts.model import Space
 from weaklabel_plugins.models.smooth.evidence import Prior, fit_with_evidence
 from weaklabel_plugins.models.smooth.kernels import gaussian, kernel_times, nystroem
 from weaklabel_plugins.models.smooth.linear import with_intercept

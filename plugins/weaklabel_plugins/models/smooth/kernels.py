@@ -6,8 +6,7 @@ import numpy as np
 from scipy import sparse
 from scipy.linalg import lapack
 
-from weaklabel import Floats, Matrix
-from weaklabel.losses.linalg import cholesky
+from weaklabel import Floats, Matrix, cholesky
 
 type Kernel = Callable[[Floats], Floats]
 _BLOCK_CELLS = 250_000

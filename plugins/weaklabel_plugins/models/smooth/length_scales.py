@@ -3,6 +3,7 @@
 import numpy as np
 
 from weaklabel import Context, Floats, Ints
+from weaklabel_plugins.models.adam import Adam
 from weaklabel_plugins.models.smooth.evidence import Prior
 from weaklabel_plugins.models.smooth.kernels import gaussian, squared_distances, whitening
 from weaklabel_plugins.models.smooth.propagation import Sites
@@ -39,7 +40,7 @@ def learn_scales(
     logs, first = centre, smooth.shape[1]
     family = np.unique(centre, return_inverse=True)[1]
     sizes = np.bincount(family)[family]
-    mean, square = np.zeros((2, len(logs)))
+    adam = Adam(logs, 0.4, 0.2)
     for step in range(1, _STEPS + 1):
         exact = points[landmarks] * np.exp(logs)[groups]
         scaled = points * np.exp(logs)[groups].astype(np.float32)
@@ -57,10 +58,8 @@ def learn_scales(
         gradient = (
             np.bincount(groups, stretch) - (logs - centre - common) / spread**2 - common / sizes
         )
-        mean += 0.4 * (gradient - mean)
-        square += 0.2 * (gradient**2 - square)
         rate = _RATE * min(1, 1.6 * (1 - step / (_STEPS + 1)))
-        logs = logs + rate * mean / (1 - 0.6**step) / (np.sqrt(square / (1 - 0.8**step)) + 0.3)
+        logs = logs + rate * adam.step(gradient, 0.3)
         penalty = sites.refresh(posterior, prior)
         if context.expired:
             break

@@ -5,8 +5,18 @@ from dataclasses import replace
 import numpy as np
 from scipy import sparse
 
-from weaklabel import Context, Floats, Matrix, Model, Objective, Range, Solution, Start, newton_fit
-from weaklabel.losses.newton import DENSE_LIMIT
+from weaklabel import (
+    DENSE_LIMIT,
+    Context,
+    Floats,
+    Matrix,
+    Model,
+    Objective,
+    Range,
+    Solution,
+    Start,
+    newton_fit,
+)
 from weaklabel_plugins.models.smooth.evidence import Prior, fit_with_evidence, inverse
 from weaklabel_plugins.models.smooth.kernels import dense
 

@@ -12,8 +12,7 @@ from functools import cached_property
 import numpy as np
 from scipy.linalg import lapack
 
-from weaklabel import NOISES, Floats, LabelTerm, Objective
-from weaklabel.losses.linalg import cholesky
+from weaklabel import NOISES, Floats, LabelTerm, Objective, cholesky, ep_site
 from weaklabel_plugins.models.smooth.evidence import Prior
 
 
@@ -92,11 +91,8 @@ class Sites:
 
     def _total(self, cavities: list[tuple[Floats, Floats]], sigma: float) -> float:
         """The labels' leave-one-out loss."""
-        total = 0.0
-        for term, cavity in zip(self.terms, cavities, strict=True):
-            loss = self._losses(term, cavity, sigma)[0]
-            total += float(loss.sum() if term.weights is None else loss @ term.weights)
-        return total
+        pairs = zip(self.terms, cavities, strict=True)
+        return sum(float(self._losses(t, c, sigma)[0] @ t.label_weights()) for t, c in pairs)
 
     def _step_sigma(self, cavities: list[tuple[Floats, Floats]]) -> None:
         h = 0.05
@@ -114,7 +110,7 @@ class Sites:
                 slope = np.clip(slope, -5 * unit, 5 * unit)
                 bend = np.clip(bend, np.abs(slope) * unit / 4, 5 * unit**2)
             # The floor is exact for a normal measurement, and bounds every other label.
-            gain = 1 / np.maximum(1 - variance * bend, noise / (noise + variance))
-            gain = gain if term.weights is None else gain * term.weights
-            self.precision[k] += damping * (gain * bend - self.precision[k])
-            self.shift[k] += damping * (gain * (bend * mean - slope) - self.shift[k])
+            site = ep_site(mean, variance, slope, bend, noise / (noise + variance))
+            precision, shift = np.array(site) * term.label_weights()
+            self.precision[k] += damping * (precision - self.precision[k])
+            self.shift[k] += damping * (shift - self.shift[k])

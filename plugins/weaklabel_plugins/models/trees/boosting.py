@@ -9,6 +9,7 @@ from scipy import sparse
 from weaklabel import NOISES, Constant, Context, Floats, Matrix, Model, Objective, Shape
 from weaklabel_plugins.models.smooth.linear import Linear
 from weaklabel_plugins.models.smooth.splines import Splines
+from weaklabel_plugins.models.stopping import Stopper
 
 BASES: dict[str, type[Model]] = {"constant": Constant, "linear": Linear, "splines": Splines}
 #: The largest step, in s.d.s of the target, for tails where the curvature vanishes.
@@ -56,7 +57,7 @@ class Boosted(Model):
         stopper, held = None, None
         if rounds is None and context.validation:
             held_start, held = self._inputs(context.validation[0])
-            stopper = _Stopper(held_start, context.validation[1], self.params["eta"])
+            stopper = Stopper(context.validation[1], 0.04, 1e-4)
         grower = self.grower(features, held, context)
         unit = (objective.sigma * NOISES[objective.link.noise].sd) ** 2
         gradient, curvature = np.empty((2, len(start)), np.float32)
@@ -65,9 +66,13 @@ class Boosted(Model):
             np.multiply(at.gradient, unit, out=gradient)
             np.multiply(at.step_curvature(), unit, out=curvature)
             grower.grow(gradient, curvature)
-            if (stopper and stopper.should_stop(grower, done)) or context.expired:
+            if stopper and not done % _CHECK_EVERY:
+                stopper.improves(held_start + grower.held_scores(), done)
+                if done - stopper.best > max(20, 3 / self.params["eta"], 0.1 * done):
+                    break
+            if context.expired:
                 break
-        done = (stopper and stopper.best_round) or done
+        done = (stopper and stopper.best) or done
         context.memo.setdefault("rounds", done)
         self.keep(grower.trees(done))
 
@@ -99,27 +104,3 @@ class Boosted(Model):
             sparse.hstack([X, column], "csr") if sparse.issparse(X) else np.hstack([X, column])
         )
         return start, stacked
-
-
-class _Stopper:
-    """Early stopping on held-out labels.
-
-    The loss is taken at the best of a few noise scales. At a fixed one, scores that are well
-    ordered but a little too confident would stop the training early.
-    """
-
-    def __init__(self, start: Floats, objective: Objective, eta: float) -> None:
-        self.start, self.objective = start, objective
-        self.patience, self.sigma = max(20, 3 / eta), objective.sigma
-        self.best_loss, self.best_round = np.inf, 0
-
-    def should_stop(self, grower: Grower, done: int) -> bool:
-        if done % _CHECK_EVERY:
-            return False
-        scores = self.start + grower.held_scores()
-        tried = self.sigma * np.array([0.96, 1.0, 1.04])
-        losses = [self.objective.evaluate(scores, sigma).loss for sigma in tried]
-        self.sigma = tried[np.argmin(losses)]
-        if min(losses) < self.best_loss - 1e-4 * self.objective.weight:
-            self.best_loss, self.best_round = min(losses), done
-        return done - self.best_round > max(self.patience, 0.1 * done)

@@ -4,8 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from weaklabel import Floats, Ints
-from weaklabel.losses.interval import compiled
+from weaklabel import Floats, Ints, compiled
 
 
 @compiled(cache=True, nogil=True, fastmath=True)

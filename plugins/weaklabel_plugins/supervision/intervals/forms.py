@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from weaklabel import Bools, Column, Floats, InputError, Table
-from weaklabel.tables.cells.words import FLAGS, fold, is_missing, is_no_answer, listing, quote
+from weaklabel.cells import FLAGS, fold, is_missing, is_no_answer, listing, quote
 from weaklabel_plugins.supervision.intervals.text import TextError, parse_intervals
 
 #: -1 if the target is below the value, 1 if above, and 0 if equal.

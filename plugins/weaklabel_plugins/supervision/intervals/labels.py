@@ -1,16 +1,42 @@
 """Labels that confine a row's value: exact, censored on either side, or in a bracket."""
 
+from collections.abc import Mapping
 from functools import partial
 from typing import Any
 
 import numpy as np
 
-from weaklabel import Bools, Forecast, LabelTerm, Link, Supervision, Table, interval_loss
+from weaklabel import (
+    Bools,
+    Description,
+    Forecast,
+    LabelTerm,
+    Link,
+    Measure,
+    Supervision,
+    Table,
+    interval_loss,
+)
 from weaklabel_plugins.supervision.intervals.forms import read_bounds
+
+_KINDS = {
+    "exact": ("Exact values", "exact value"),
+    "between": ("Between two bounds", "range"),
+    "at_least": ("“At least” a bound", "lower bound"),
+    "at_most": ("“At most” a bound", "upper bound"),
+    "unlabelled": ("Rows with no value or bound", ""),
+}
 
 
 class Intervals(Supervision):
     """Each label costs −log P(lower ≤ y ≤ upper), or −log density for an exact value."""
+
+    measures = {
+        "rmse": Measure("Error on exact values (RMSE)"),
+        "mae": Measure("Mean absolute error on exact values"),
+        "coverage_90": Measure("Exact values inside the 90% band", True),
+        "median_inside": Measure("Ranges that hold the predicted median", True),
+    }
 
     def __init__(self, table: Table, **columns: Any) -> None:
         lower, upper, self.notes = read_bounds(table, **columns)
@@ -38,6 +64,12 @@ class Intervals(Supervision):
             "at_most": int((~below).sum()),
             "unlabelled": int((~self.labelled).sum()),
         }
+
+    @classmethod
+    def present(cls, facts: Mapping[str, Any]) -> Description:
+        rows = [(heading, facts[key]) for key, (heading, _) in _KINDS.items() if facts.get(key)]
+        counts = {noun: facts[key] for key, (_, noun) in _KINDS.items() if noun and facts[key]}
+        return Description(rows, counts, exact=list(counts) == ["exact value"])
 
     def score(self, forecast: Forecast, rows: Bools) -> dict[str, float]:
         chosen = np.flatnonzero(rows & self.labelled)

@@ -8,18 +8,16 @@ from collections.abc import Sequence
 from decimal import Decimal
 from typing import NamedTuple
 
-from weaklabel.tables.cells import numerals
-from weaklabel.tables.cells.numerals import CURRENCY, DIGITS, Numeral
-from weaklabel.tables.cells.words import is_missing, is_no_answer, quote, tidy
+from weaklabel.cells import is_missing, is_no_answer, numerals, quote, tidy
 
 _POWERS = {"k": 3, "thousand": 3, "m": 6, "mn": 6, "mm": 6, "million": 6}
 _POWERS |= {"b": 9, "bn": 9, "billion": 9}
 _KEYWORD = r"(?:to|and|or|through|plus|up|under|over|max|more|less)\b"
 _AMOUNT = re.compile(
-    rf"(?P<sign>[-+])?(?:(?P<before>{CURRENCY}) ?)?(?P<inner>-)?"
-    rf"(?P<digits>{DIGITS}|inf(?:inity)?\b|∞)"
+    rf"(?P<sign>[-+])?(?:(?P<before>{numerals.CURRENCY}) ?)?(?P<inner>-)?"
+    rf"(?P<digits>{numerals.DIGITS}|inf(?:inity)?\b|∞)"
     rf"(?:(?P<gap> ?)(?P<power>{'|'.join(_POWERS)})(?![\w/]))?"
-    rf"(?: ?(?P<after>{CURRENCY}|dollars|euros))?(?P<plus>\+(?= ?[^\W\d]))?"
+    rf"(?: ?(?P<after>{numerals.CURRENCY}|dollars|euros))?(?P<plus>\+(?= ?[^\W\d]))?"
     rf"(?: ?(?!{_KEYWORD})(?P<unit>%|°[CF]?|[^\W\d_]+(?:/[^\W_]+)?)(?: old)?)?",
     re.IGNORECASE,
 )
@@ -61,7 +59,7 @@ class TextError(Exception):
 
 
 class _Amount(NamedTuple):
-    numeral: Numeral
+    numeral: numerals.Numeral
     power: int
 
 
@@ -137,7 +135,9 @@ def _amount(text: str, *, plus: bool = False) -> _Amount | None:
             return None
         power, unit = "", power
     sign = -1 if "-" in (match["sign"], match["inner"]) else 1
-    return _Amount(Numeral(sign, match["digits"], currency, unit), _POWERS.get(power.lower(), 0))
+    return _Amount(
+        numerals.Numeral(sign, match["digits"], currency, unit), _POWERS.get(power.lower(), 0)
+    )
 
 
 def _one_amount(text: str) -> _Phrase | None:
@@ -180,7 +180,7 @@ def _notation(text: str) -> _Phrase | None:
     return found[0] if len(found) == 1 else None
 
 
-def _check_units(amounts: list[tuple[int, Numeral]]) -> list[str]:
+def _check_units(amounts: list[tuple[int, numerals.Numeral]]) -> list[str]:
     """Refuse mixed currencies or units, and a word that only a few of the texts end in."""
     signs = [(at, n.currency.upper()) for at, n in amounts if len(n.currency) == 1]
     units = [(at, re.sub(r"(?<=\w{3})s$", "", n.unit)) for at, n in amounts if n.unit]
@@ -206,7 +206,7 @@ def _check_units(amounts: list[tuple[int, Numeral]]) -> list[str]:
     return [f"The intervals are in {quote(unit)}, and so are the predictions."]
 
 
-def _decimal_mark(amounts: list[tuple[int, Numeral]], hint: numerals.Hint) -> str:
+def _decimal_mark(amounts: list[tuple[int, numerals.Numeral]], hint: numerals.Hint) -> str:
     found = [numeral for _, numeral in amounts]
     # Nobody writes a bracket's edge as 10,000 to mean ten.
     edges = [n.digits for n in found if re.fullmatch(r"[1-9]\d{0,2},\d{3}", n.digits)]

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from weaklabel import Bools, Column, Floats, InputError, Ints, Table, as_table
-from weaklabel.tables.cells.words import fold, is_missing, is_no_answer, listing
+from weaklabel.cells import fold, is_missing, is_no_answer, listing
 
 _LEFT, _RIGHT, _TIE, _UNANSWERED, _UNKNOWN = range(5)
 _RESULTS = {"left": _LEFT, "l": _LEFT, "right": _RIGHT, "r": _RIGHT}

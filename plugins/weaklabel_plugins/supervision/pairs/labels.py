@@ -1,5 +1,6 @@
 """Judgements of which of two rows has the larger target."""
 
+from collections.abc import Mapping
 from functools import partial
 from typing import Any
 
@@ -7,7 +8,19 @@ import numpy as np
 from scipy import sparse
 lazy from scipy.sparse.csgraph import connected_components
 
-from weaklabel import Bools, Floats, Forecast, LabelTerm, Link, Supervision, Table, interval_loss
+from weaklabel import (
+    Bools,
+    Description,
+    Finding,
+    Floats,
+    Forecast,
+    LabelTerm,
+    Link,
+    Measure,
+    Supervision,
+    Table,
+    interval_loss,
+)
 from weaklabel_plugins.supervision.pairs.forms import read_pairs
 
 
@@ -30,6 +43,8 @@ class Pairs(Supervision):
     ----------
     winner, loser : row positions. Each tie stands twice, once each way.
     """
+
+    measures = {"pair_accuracy": Measure("Comparisons called correctly", True)}
 
     def __init__(self, table: Table, pairs: Any) -> None:
         read = read_pairs(table, pairs)
@@ -67,6 +82,25 @@ class Pairs(Supervision):
             "connected_groups": int(islands),
             "judges": int(self.judges.max()) + 1,
         }
+
+    @classmethod
+    def present(cls, facts: Mapping[str, Any]) -> Description:
+        headings, groups = (
+            {"pairs": "Comparisons", "ties": "Of which ties"},
+            facts["connected_groups"],
+        )
+        rows = super().present({headings.get(k, k): v for k, v in facts.items()}).rows
+        finding = Finding(
+            "good", "The comparisons are connected: a chain of them links any two compared rows."
+        )
+        if groups > 1:
+            finding = Finding(
+                "care",
+                f"The comparisons are not connected: they form {groups:,} groups that are never "
+                "compared with one another. Only the features and any other labels place one "
+                "group against the next.",
+            )
+        return Description(rows, {"comparison": facts["pairs"]}, [finding], connected=groups == 1)
 
     def score(self, forecast: Forecast, rows: Bools) -> dict[str, float]:
         used = rows[self.winner] & rows[self.loser] & ~self.tie

@@ -2,8 +2,7 @@
 
 import numpy as np
 
-from weaklabel import Curve, Floats, Forecast, Scale
-from weaklabel.distributions.transforms import Transform, polyline
+from weaklabel import Curve, Floats, Forecast, Scale, Transform, polyline
 
 #: The usual power of a positive target.
 _USUAL_POWER = 0.25

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from weaklabel import Floats, InputError
-from weaklabel.tables.cells.words import quote, tidy
+from weaklabel.cells import quote, tidy
 
 _EXAMPLE = "Write level=value with commas between, as in 0.25=31,0.5=44,0.75=70"
 

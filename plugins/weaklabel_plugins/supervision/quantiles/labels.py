@@ -5,7 +5,19 @@ from typing import Any
 
 import numpy as np
 
-from weaklabel import Bools, Curve, Forecast, Link, Objective, Range, Scale, Supervision, Table
+from weaklabel import (
+    Bools,
+    Curve,
+    Description,
+    Forecast,
+    Link,
+    Measure,
+    Objective,
+    Range,
+    Scale,
+    Supervision,
+    Table,
+)
 from weaklabel_plugins.supervision.omega import with_omega
 from weaklabel_plugins.supervision.quantiles.curve import quantile_curve
 from weaklabel_plugins.supervision.quantiles.forms import read_quantiles
@@ -20,6 +32,8 @@ class Quantiles(Supervision):
 
     defaults = {"lambda": 0.0, "units": "standard"}
     space = {"lambda": Range(1e-3, 1e3, log=True), "units": ("standard", "raw")}
+    searched = False
+    measures = {"quantile_gap": Measure("Largest miss of a known quantile’s level", True)}
 
     def __init__(self, table: Table, quantiles: Any) -> None:
         self.levels, self.values = read_quantiles(quantiles)
@@ -30,6 +44,12 @@ class Quantiles(Supervision):
 
     def describe(self) -> dict[str, Any]:
         return {"levels": self.levels.tolist(), "values": self.values.tolist()}
+
+    @classmethod
+    def present(cls, facts: Mapping[str, Any]) -> Description:
+        known = list(zip(facts["levels"], facts["values"], strict=True))
+        rows = [(f"{100 * level:g}% quantile", value) for level, value in known]
+        return Description(rows, {"known quantile": len(known)}, quantiles=known)
 
     def score(self, forecast: Forecast, rows: Bools) -> dict[str, float]:
         chosen = np.flatnonzero(rows)

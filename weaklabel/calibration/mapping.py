@@ -11,7 +11,7 @@ from weaklabel.distributions.transforms import polyline
 
 
 @dataclass(frozen=True)
-class Readout:
+class Calibration:
     """Gives each score a distribution: polylines for its location and log σ, and a link."""
 
     knots: Floats
@@ -20,7 +20,7 @@ class Readout:
     link: Link
 
     @classmethod
-    def plain(cls, link: Link, sigma: float) -> Readout:
+    def plain(cls, link: Link, sigma: float) -> Calibration:
         """The scores as they stand, with one σ."""
         knots = np.array([0.0, 1.0])
         return cls(knots, knots, np.full(2, np.log(sigma)), link)
@@ -33,5 +33,5 @@ class Readout:
         return {**vars(self), "link": self.link.state()}
 
     @classmethod
-    def restore(cls, state: State) -> Readout:
+    def restore(cls, state: State) -> Calibration:
         return cls(**{**state, "link": Link.restore(state["link"])})

@@ -1,0 +1,92 @@
+"""A table as it was read, and the learning problem that it makes."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from scipy import sparse
+lazy from scipy.sparse.csgraph import connected_components
+
+from weaklabel.base.types import Bools, Floats, Ints, Matrix
+from weaklabel.contracts.problem import Problem
+from weaklabel.contracts.scale import Scale
+from weaklabel.contracts.supervision import Supervision
+from weaklabel.dataset.leakage import check_leaks
+from weaklabel.dataset.splitting import CROSS_VALIDATION_ROWS, make_folds
+from weaklabel.dataset.units import find_scale, parse_bounds, parse_power
+from weaklabel.features.feature_map import FeatureMap
+from weaklabel.losses.terms import Term
+from weaklabel.tables.table import Table
+
+
+@dataclass
+class Dataset:
+    """A table as it was read.
+
+    Attributes
+    ----------
+    keywords : the data keywords that were given.
+    terms : the terms of the label types that have one, on the target's own scale.
+    """
+
+    table: Table
+    features: FeatureMap
+    X: Matrix
+    labels: dict[str, Supervision]
+    terms: dict[str, Term]
+    weights: Floats | None
+    keywords: Mapping[str, Any]
+
+    @property
+    def notes(self) -> list[str]:
+        """What the user should know about how the input was read."""
+        return [*self.features.notes, *(n for each in self.labels.values() for n in each.notes)]
+
+    def labelled(self) -> Bools:
+        """Which rows some label involves."""
+        marked = np.zeros(len(self.table), bool)
+        for term in self.terms.values():
+            rows = term.rows_of(np.flatnonzero(term.label_weights()))
+            marked[rows if len(rows) else slice(None)] = True
+        return marked
+
+    def scale(self) -> Scale:
+        """The target's scale. Raises `InputError` if the labels cannot give one."""
+        trained = [each.extent() for name, each in self.labels.items() if name in self.terms]
+        others = [each.extent() for name, each in self.labels.items() if name not in self.terms]
+        bounds, power = self.keywords.get("bounds"), self.keywords.get("transform")
+        return find_scale(trained, others, parse_bounds(bounds), parse_power(power), self.weights)
+
+    def problem(self, seed: int, cross_validation_rows: int = CROSS_VALIDATION_ROWS) -> Problem:
+        """The learning problem. Raises `InputError` if it would give a useless model."""
+        scale, features = self.scale(), self.features
+        self.check_features()
+        times, gap = features.times(self.table), features.steps - 1
+        folds = make_folds(self.labelled(), seed, self._groups(), times, gap, cross_validation_rows)
+        sources = np.unique(features.sources, return_inverse=True)[1]
+        return Problem(self.X, self.labels, scale, folds, features.steps, sources)
+
+    def check_features(self) -> None:
+        """Refuse a feature that restates the label, and labels that rule one another out."""
+        check_leaks(self.table, self.features, self.labels, self.keywords)
+        for name, labels in self.labels.items():
+            labels.check({k: v for k, v in self.labels.items() if k != name}, self.table)
+
+    def _groups(self) -> Ints | None:
+        """Rows that must share a fold: the user's groups, joined with those of the labels."""
+        groupings = [each.groups for each in self.labels.values() if each.groups is not None]
+        if "group" in self.keywords:
+            groupings.append(self.table.codes(self.keywords["group"], "group"))
+        if not groupings:
+            return None
+
+        size, links = len(self.table), []
+        for codes in groupings:
+            rows = np.flatnonzero(codes >= 0)
+            _, first, member = np.unique(codes[rows], return_index=True, return_inverse=True)
+            links.append([rows, rows[first][member]])
+        ends = np.concatenate(links, axis=1)
+        graph = sparse.coo_array((np.ones(ends.shape[1]), tuple(ends)), shape=(size, size))
+        groups: Ints = connected_components(graph, directed=False)[1]
+        return groups
