@@ -157,7 +157,7 @@ def test_wide_sparse_input_stays_sparse():
 
 def test_windows_follow_time_within_each_group():
     table = as_table({"t": [3, 1, 1, 2, 2], "g": list("aabab"), "x": [13, 11, 21, 12, 22]})
-    features, matrix = FeatureMap.fit(table, order="t", window=3, group="g")
+    features, matrix = FeatureMap.fit(table, features="x", order="t", window=3, group="g")
     assert features.names == ["x (t-2)", "x (t-1)", "x"]
     np.testing.assert_allclose(
         features.centre + features.spread * matrix,

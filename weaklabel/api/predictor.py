@@ -90,7 +90,10 @@ class Predictor(Fitted):
         """Each training row's value given its features and its own labels, with a 90% band."""
         if self.training is None:
             raise InputError("a loaded model holds no training rows. See estimates.csv in its run")
-        return with_ids(self.training.table, self.training.posterior.summary())
+        rows = self.training.given
+        return with_ids(
+            self.training.table.take(rows), self.training.posterior.take(rows).summary()
+        )
 
     @property
     def coefficients(self) -> pd.DataFrame | None:

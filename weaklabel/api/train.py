@@ -127,7 +127,11 @@ def _fit_once(
         [Member(name, model, 1.0, centring, trained.link, np.array([[0.0, 1.0], [0.0, 1.0]]))]
     )
     training = Training(
-        dataset.table, problem, calibration.forecast(scores), np.zeros(len(rows), bool)
+        dataset.table,
+        problem,
+        calibration.forecast(scores),
+        np.zeros(len(rows), bool),
+        dataset.origin,
     )
     fitted = summarised(dataset, training, blend, calibration, registry, link)
     likelihood = -objective.evaluate(scores, sigma).loss

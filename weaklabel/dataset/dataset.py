@@ -1,7 +1,7 @@
 """A table as it was read, and the learning problem that it makes."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -28,6 +28,8 @@ class Dataset:
     ----------
     keywords : the data keywords that were given.
     terms : the terms of the label types that have one, on the target's own scale.
+    weights : sampling weights with a mean of 1, times any `counts` of identical rows.
+    origin : where counted rows were written out as copies, the input row of each.
     """
 
     table: Table
@@ -37,6 +39,8 @@ class Dataset:
     terms: dict[str, Term]
     weights: Floats | None
     keywords: Mapping[str, Any]
+    counts: Floats | None = None
+    origin: Ints | None = None
 
     @property
     def notes(self) -> list[str]:
@@ -56,7 +60,8 @@ class Dataset:
         trained = [each.extent() for name, each in self.labels.items() if name in self.terms]
         others = [each.extent() for name, each in self.labels.items() if name not in self.terms]
         bounds, power = self.keywords.get("bounds"), self.keywords.get("transform")
-        return find_scale(trained, others, parse_bounds(bounds), parse_power(power), self.weights)
+        scale = find_scale(trained, others, parse_bounds(bounds), parse_power(power), self.weights)
+        return replace(scale, counts=self.counts)
 
     def problem(self, seed: int, cross_validation_rows: int = CROSS_VALIDATION_ROWS) -> Problem:
         """The learning problem. Raises `InputError` if it would give a useless model."""

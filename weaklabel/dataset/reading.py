@@ -7,35 +7,57 @@ import numpy as np
 
 from weaklabel.base.errors import InputError
 from weaklabel.base.text import did_you_mean, names
-from weaklabel.base.types import Floats
+from weaklabel.base.types import Floats, Ints
 from weaklabel.contracts.supervision import Supervision
+from weaklabel.dataset.counts import copies, read_counts
 from weaklabel.dataset.dataset import Dataset
 from weaklabel.distributions.link import Link
 from weaklabel.features.feature_map import FeatureMap
-from weaklabel.registry.keywords import DATA_KEYWORDS
+from weaklabel.registry.keywords import DATA_KEYWORDS, Keyword
 from weaklabel.registry.manager import Registry
 from weaklabel.tables import Table, as_table
 
 
 def read_dataset(
-    data: Any, registry: Registry, keywords: Mapping[str, Any], *, need_labels: bool = True
+    data: Any,
+    registry: Registry,
+    keywords: Mapping[str, Any],
+    *,
+    need_labels: bool = True,
+    spread: bool = True,
 ) -> Dataset:
-    """Read `data` as the data keywords say. A table with no label is refused if `need_labels`."""
+    """Read `data` as the data keywords say. A table with no label is refused if `need_labels`.
+
+    With `spread`, counted rows are written out as copies, which folds need.
+    """
     plugged = registry.keywords("supervision") | registry.keywords("encoder")
     keywords = given_keywords(keywords, [*DATA_KEYWORDS, *plugged])
     table = _items(registry, keywords) if data is None else as_table(data)
     if "id" in keywords:
         table.identify(keywords["id"])
+    counts, origin = None, None
+    if "count" in keywords:
+        counts = read_counts(table, keywords["count"])
+        if spread:
+            origin, counts = copies(counts)
+            table, keywords = (
+                table.take(origin),
+                _repeated(keywords, DATA_KEYWORDS | plugged, origin),
+            )
     wanted = need_labels or keywords.keys() & registry.keywords("supervision").keys()
     labels = read_labels(table, registry, keywords) if wanted else {}
     weights = read_weights(table, keywords.get("weight"))
+    if counts is not None:
+        weights = (
+            counts if weights is None else counts * weights / np.average(weights, weights=counts)
+        )
     terms = {name: each.term(Link()) for name, each in labels.items()}
     if weights is not None:
         terms = {name: term and term.weighted(weights) for name, term in terms.items()}
     if need_labels and all(term is not None and not term.weight for term in terms.values()):
         raise InputError(f"no row of {table.name} has a label")
     labels = {name: labels[name] for name, term in terms.items() if term is None or term.weight}
-    named = [keywords.get("weight")]
+    named = [keywords.get("weight"), keywords.get("count")]
     for name, word in registry.keywords("supervision").items():
         if word.kind in ("column", "columns") and name in keywords:
             named += names(keywords[name]) if word.kind == "columns" else [keywords[name]]
@@ -55,7 +77,20 @@ def read_dataset(
         },
     )
     used = {name: term for name, term in terms.items() if term is not None and term.weight}
-    return Dataset(table, features, X, labels, used, weights, keywords)
+    return Dataset(table, features, X, labels, used, weights, keywords, counts, origin)
+
+
+def _repeated(
+    keywords: Mapping[str, Any], words: Mapping[str, Keyword], origin: Ints
+) -> dict[str, Any]:
+    """The keywords for copies of the rows."""
+    found = dict(keywords)
+    for name, value in keywords.items():
+        if words[name].kind == "table":
+            raise InputError(f"{words[name].flag} names single rows, so it cannot go with --count")
+        if words[name].kind == "column" and np.ndim(value) == 1 and len(value) == origin[-1] + 1:
+            found[name] = np.asarray(value)[origin]
+    return found
 
 
 def _items(registry: Registry, keywords: Mapping[str, Any]) -> Table:

@@ -42,7 +42,8 @@ class Fit:
 
     Attributes
     ----------
-    scores : for the fold's held-out rows; for every row where there is only one fold.
+    scores : for the fold's held-out rows; for every row where there is only one fold. The fit on
+        all rows scores those that no fold holds out.
     state : the model, from the first fold and from the fit on all rows.
     centring : how that model's scores are centred.
     late : whether the fit was cut short.
@@ -87,8 +88,6 @@ class Trainer:
         model.fit(_rows(X, rows), training, context)
         late = context.expired
         held = folds.held(job.fold) if folds.count > 1 else np.arange(X.shape[0])
-        if job.fold == ALL_ROWS and folds.count > 1:
-            held = held[:0]
         scores, centring = centred_scores(model, X, held, objective)
         state = model.state() if job.fold in (0, ALL_ROWS) else None
         if job.fold == 0 and state is not None:  # fail this trial now, not the selection later

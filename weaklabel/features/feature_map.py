@@ -9,7 +9,7 @@ import numpy as np
 lazy from scipy import sparse
 
 from weaklabel.base.errors import InputError
-from weaklabel.base.types import Floats, Ints, Matrix, State
+from weaklabel.base.types import Bools, Floats, Ints, Matrix, State
 from weaklabel.features import choosing, windows
 from weaklabel.features.fitting import Fitting
 from weaklabel.features.parts.base import Output, Part
@@ -88,9 +88,11 @@ class FeatureMap:
                 raise InputError("A 3-D array already holds its windows, so leave window out.")
             steps = table.array.shape[1]
         requests = choosing.encoder_requests(table, encoders)
-        named = [*exclude, order, group, table.id_name]
+        # Without an order, groups are held out whole, so a group's own level could never be used.
+        named = [*exclude, group if order is None else None, table.id_name]
         names = choosing.plain_columns(table, features, drop, named, [n for n, _ in requests])
-        fitting = Fitting(_step_rows(table), names, asked_for=features is not None)
+        time, series = (table.find(k) if isinstance(k, str) else None for k in (order, group))
+        fitting = Fitting(_step_rows(table), names, features is not None, time, series)
         for name, request in requests:
             fitting.add_encoder(name, request)
         readings = [
@@ -112,6 +114,20 @@ class FeatureMap:
         table = self._align(table)
         rows = _step_rows(table)
         return self._assemble([part.transform(rows, self.dtype) for part in self.parts], table)
+
+    def unknown(self, table: Table) -> dict[str, Bools]:
+        """For each input, the rows whose value is a blank or a level that training never saw."""
+        if self.three_dimensional:
+            return {}
+        table = self._align(table)
+        found = (each for part in self.parts for each in part.unknown(table).items())
+        return {name: rows for name, rows in found if rows.any()}
+
+    def clock(self, table: Table) -> Floats | None:
+        """Each row's time as a number, if the order was a column and this table has it."""
+        if self.order is None or not table.find(self.order):
+            return None
+        return np.asarray(windows.time_values(table.column(self.order), self.day_first)[0], float)
 
     def times(self, table: Table) -> Ints | None:
         """Each row's dense rank in time, or None if no order was given."""

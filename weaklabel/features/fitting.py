@@ -18,15 +18,20 @@ from weaklabel.tables import Table
 
 
 class Fitting:
-    """The parts for a table, and what was computed on the way that encoding it can reuse."""
+    """The parts for a table, and what was computed on the way that encoding it can reuse.
 
-    def __init__(self, table: Table, names: list[str], *, asked_for: bool) -> None:
+    `time` and `series` name the columns of a time series' order and groups, if there are such.
+    """
+
+    def __init__(
+        self, table: Table, names: list[str], asked_for: bool, time: str | None, series: str | None
+    ) -> None:
         self.parts: list[Part] = []
         self.readings: dict[str, Reading] = {}
         self._table = table
         self._encoded: dict[Part, Matrix] = {}
         if table.array is None:
-            self._add_columns(names, asked_for)
+            self._add_columns(names, asked_for, time, series)
         elif isinstance(table.array, np.ndarray):
             self.readings = dict.fromkeys(names, Reading("number"))
             self._add_numbers(numeric.select(table, names), names)
@@ -67,10 +72,13 @@ class Fitting:
             notes.append(f"Left out {listing(names)}: {why}.")
         return notes
 
-    def _add_columns(self, names: Sequence[str], asked_for: bool) -> None:
+    def _add_columns(
+        self, names: Sequence[str], asked_for: bool, time: str | None, series: str | None
+    ) -> None:
         values = {}
         for name in names:
-            reading = kinds.read_column(self._table.column(name), asked_for=asked_for)
+            read = kinds.read_levels if name == series else kinds.read_column
+            reading = read(self._table.column(name), asked_for=asked_for or name in (time, series))
             self.readings[name] = reading._replace(values=None)
             if reading.values is not None:
                 values[name] = reading.values

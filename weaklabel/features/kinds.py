@@ -39,11 +39,11 @@ def read_column(column: Column, *, asked_for: bool) -> Reading:
     if column.kind == "b":
         return Reading("flag", values=column.flags())
     if column.categorical:
-        return _categories(column, asked_for)
+        return read_levels(column, asked_for=asked_for)
     if column.holds_dates():
         return _dates(column)
     if column.kind == "U" and _is_text(column):
-        return _flags(column) or _categories(column, asked_for)
+        return _flags(column) or read_levels(column, asked_for=asked_for)
     values, stray = column.try_numbers()
     if stray.any():
         return _flags(column) or _mixed(column, values, stray, asked_for)
@@ -96,7 +96,7 @@ def _mixed(column: Column, values: Floats, stray: Bools, asked_for: bool) -> Rea
             "is not a number like the rest of the column. Correct it, leave the cell empty, or "
             "leave the column out with --drop.",
         )
-    reading = _categories(column, asked_for)
+    reading = read_levels(column, asked_for=asked_for)
     if len(numbers) and reading.part:
         example = quote(column.typed[int(odd.argmax())].as_py())
         note = f"{name} mixes numbers with text such as {example}, so it was read as categories."
@@ -104,7 +104,8 @@ def _mixed(column: Column, values: Floats, stray: Bools, asked_for: bool) -> Rea
     return reading
 
 
-def _categories(column: Column, asked_for: bool) -> Reading:
+def read_levels(column: Column, *, asked_for: bool) -> Reading:
+    """Read a column as categories, whatever it holds."""
     counts = count_levels(column)
     missing, levels = counts[""], len(counts) - ("" in counts)
     if len(counts) < 2:

@@ -27,8 +27,8 @@ def check_window(window: Any, order: Any, group: Any) -> int:
     return int(window)
 
 
-def time_ranks(column: Column, day_first: bool | None) -> tuple[Ints, bool | None]:
-    """Each row's dense rank in time, and whether dates had the day first."""
+def time_values(column: Column, day_first: bool | None) -> tuple[Any, bool | None]:
+    """Each row's time as a number, and whether dates had the day first."""
     if column.kind in "iu":
         times = column.values  # nanoseconds would lose their order as floats
     elif column.holds_dates():
@@ -37,6 +37,12 @@ def time_ranks(column: Column, day_first: bool | None) -> tuple[Ints, bool | Non
         times, stray = column.try_numbers()
         column.refuse_any(stray, "is neither a number nor a date, so it cannot order the rows.")
     column.refuse_any(np.isnan(times), "does not say when the row is. Fill it in, or drop the row.")
+    return times, day_first
+
+
+def time_ranks(column: Column, day_first: bool | None) -> tuple[Ints, bool | None]:
+    """Each row's dense rank in time, and whether dates had the day first."""
+    times, day_first = time_values(column, day_first)
     return np.unique(times, return_inverse=True)[1], day_first
 
 

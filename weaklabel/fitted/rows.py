@@ -3,9 +3,10 @@
 from dataclasses import dataclass
 from functools import cached_property
 
+import numpy as np
 import pandas as pd
 
-from weaklabel.base.types import Bools, State
+from weaklabel.base.types import Bools, Ints, State
 from weaklabel.calibration.posterior import own_estimates
 from weaklabel.contracts.problem import Problem
 from weaklabel.distributions.forecast import Forecast
@@ -21,12 +22,21 @@ class Training:
     forecast : each row's distribution given its features; out-of-fold where it was held out.
     unseen : the rows whose forecast owes nothing to their labels, not even through early stopping
         or selection. Held-out figures use these alone.
+    origin : where counted rows were written out as copies, the input row of each.
     """
 
     table: Table
     problem: Problem
     forecast: Forecast
     unseen: Bools
+    origin: Ints | None = None
+
+    @property
+    def given(self) -> Ints:
+        """A position here for each row of the user's table."""
+        if self.origin is None:
+            return np.arange(len(self.table))
+        return np.unique(self.origin, return_index=True)[1]
 
     @cached_property
     def posterior(self) -> Forecast:

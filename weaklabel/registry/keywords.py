@@ -57,9 +57,11 @@ DATA_KEYWORDS = _declared(
     ("features", "A,B", "The features. Default: every column that no option names."),
     ("drop", "A,B", "Columns that are not features."),
     ("weight", "COL", "Sampling weights."),
-    ("group", "COL", "Rows of one group stay in one fold."),
-    ("order", "COL", "Rows are a time series, and folds are blocks in time."),
+    ("count", "COL", "The row stands for this many identical rows."),
+    ("group", "COL", "Rows of one group stay in one fold. With --order, a series."),
+    ("order", "COL", "Rows are a time series, and are validated forward in time."),
     ("window", "N", "A row sees the last N rows."),
+    ("encoding", "NAME", "The code page of the text files, such as cp1251."),
     ("transform", "NAME", "identity, sqrt, log or a power. Learnt unless given."),
 )
 #: The fields of `SearchOptions` that are flags of every command that searches.
@@ -79,7 +81,8 @@ SEARCH_KEYWORDS = _declared(
 #: What no plugin may declare: those, and the other arguments of functions that take keywords.
 RESERVED = frozenset(
     """
-    as_json call callbacks coverage data help json model out overwrite params plugin plugins
-    progress pruner resume run sample_weight sampler self set settings sigma y
+    above as_json below by call callbacks coverage data draws help json keep levels model out
+    overwrite params plugin plugins progress pruner
+    resume run sample_weight sampler self set settings sigma y
     """.split()  # noqa: SIM905
 ).union(DATA_KEYWORDS, SEARCH_KEYWORDS)

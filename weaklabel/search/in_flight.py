@@ -100,6 +100,6 @@ class Running:
             held = self.folds.part >= 0
             return np.where(held, self.fits[0].scores, self.shipped.scores).astype(np.float32)
         scores = np.zeros(len(self.folds.part))
-        for fold in set(self.fits) - {ALL_ROWS}:
+        for fold in self.fits:
             scores[self.folds.held(fold)] = self.fits[fold].scores
         return scores

@@ -58,7 +58,7 @@ def select_model(
     blend = Blend(members, intercept)
     narrowing = refit_narrowing(problem, blend.scores, calibration, scores)
     calibration = replace(calibration, log_sigma=calibration.log_sigma + np.log(narrowing))
-    training = Training(dataset.table, problem, forecast, unseen)
+    training = Training(dataset.table, problem, forecast, unseen, dataset.origin)
     total = sum(selection.weights.values())
     shares = {finished[k].number: selection.weights[k] / total for k in chosen}
     fitted = summarised(dataset, training, blend, calibration, registry, link, narrowing)

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 from weaklabel import Keyword, SupervisionRecord, hookimpl
+from weaklabel_plugins.supervision import intervals, pairs
 
 
 @hookimpl
@@ -11,21 +12,9 @@ def weaklabel_supervisions() -> Iterator[SupervisionRecord]:
         "intervals",
         f"{__name__}.intervals.labels:Intervals",
         "exact, censored and bracketed values",
-        (
-            Keyword("lower", "The target is at least this. Blank is an open side."),
-            Keyword("upper", "The target is at most this. Blank is an open side."),
-            Keyword("interval", "Intervals as text: 10-20, <5, 50k+, (2,3], 7."),
-            Keyword("target", "Exact values. Blank is an unlabelled row."),
-            Keyword("qualifier", "With --target: =, <, <=, > or >=."),
-            Keyword("event", "With --target: 1 if observed, 0 if at least this much."),
-        ),
+        intervals.FORMS,
     )
-    yield SupervisionRecord(
-        "pairs",
-        f"{__name__}.pairs.labels:Pairs",
-        "judgements of which of two rows has the larger target",
-        (Keyword("pairs", "Comparisons: winner,loser or left,right,result.", "table"),),
-    )
+    yield from pairs.RECORDS
     yield SupervisionRecord(
         "quantiles",
         f"{__name__}.quantiles.labels:Quantiles",

@@ -3,7 +3,7 @@
 from typing import Any, NamedTuple
 
 from weaklabel.base.stateful import Stateful
-from weaklabel.base.types import Matrix
+from weaklabel.base.types import Bools, Matrix
 from weaklabel.tables import Table
 
 
@@ -26,3 +26,7 @@ class Part(Stateful):
     def transform(self, table: Table, dtype: Any) -> Matrix:
         """Those columns, for the rows of a table."""
         raise NotImplementedError
+
+    def unknown(self, table: Table) -> dict[str, Bools]:
+        """For some of its inputs, the rows whose value it has no way to encode."""
+        return {}

@@ -7,7 +7,7 @@ import numpy as np
 lazy from scipy import sparse
 
 from weaklabel.base.text import quote
-from weaklabel.base.types import Matrix
+from weaklabel.base.types import Bools, Ints, Matrix
 from weaklabel.features.parts.base import Output, Part
 from weaklabel.tables import Column, Table
 from weaklabel.tables.cells import words
@@ -48,11 +48,8 @@ class Categories(Part):
         return [Output(f"{self.name} = {level}", self.name) for level in shown]
 
     def transform(self, table: Table, dtype: Any) -> Matrix:
-        if not hasattr(self, "_codes"):
-            self._codes = {level: code for code, level in enumerate(self.levels)}
-            self._codes.setdefault("none", self._codes.get("", -1))
         texts, index = table.column(self.name).distinct
-        codes = np.array([self._codes.get(_level(text), -1) for text in texts], dtype=int)[index]
+        codes = self._encode(table)
         if len(self.levels) <= MAX_DENSE_LEVELS and (unseen := np.flatnonzero(codes < 0)).size:
             self._note_unseen(table, texts[index[unseen[0]]], len(unseen))
         if self.share is not None:
@@ -63,6 +60,16 @@ class Categories(Part):
         rows = np.flatnonzero(codes >= 0)
         ones = np.ones(len(rows), dtype)
         return sparse.csr_array((ones, (rows, codes[rows])), shape=(len(codes), len(self.levels)))
+
+    def unknown(self, table: Table) -> dict[str, Bools]:
+        return {self.name: self._encode(table) < 0}
+
+    def _encode(self, table: Table) -> Ints:
+        if not hasattr(self, "_codes"):
+            self._codes = {level: code for code, level in enumerate(self.levels)}
+            self._codes.setdefault("none", self._codes.get("", -1))
+        texts, index = table.column(self.name).distinct
+        return np.array([self._codes.get(_level(text), -1) for text in texts], dtype=int)[index]
 
     def _note_unseen(self, table: Table, example: str, rows: int) -> None:
         """Predicting goes on, but a recoded column would otherwise lose its effect in silence."""

@@ -7,7 +7,7 @@ import numpy as np
 lazy from scipy import sparse
 
 from weaklabel.base.text import fold
-from weaklabel.base.types import Floats, Matrix
+from weaklabel.base.types import Bools, Floats, Matrix
 from weaklabel.features.parts.base import Output, Part
 from weaklabel.tables import Column, Table
 from weaklabel.tables.cells import words
@@ -47,9 +47,17 @@ class Numbers(Part):
         return values + [Output(f"{names[at]} is missing", names[at]) for at in self.gappy]
 
     def transform(self, table: Table, dtype: Any) -> Matrix:
+        return self.scale(self._read(table, self.names), dtype)
+
+    def unknown(self, table: Table) -> dict[str, Bools]:
+        whole = [name for at, name in enumerate(self.names) if at not in self.gappy]
+        blank = np.isnan(self._read(table, whole))
+        return {whole[at]: blank[:, at] for at in np.flatnonzero(blank.any(axis=0))}
+
+    def _read(self, table: Table, names: list[str]) -> Floats:
         if table.array is not None:
-            return self.scale(select(table, self.names), dtype)
-        return self.scale(stack([_reread(table.column(n)) for n in self.names], len(table)), dtype)
+            return np.asarray(select(table, names))
+        return stack([_reread(table.column(name)) for name in names], len(table))
 
     def scale_training(self, raw: Floats, dtype: Any) -> Floats:
         """Encode the values that it was fitted on."""

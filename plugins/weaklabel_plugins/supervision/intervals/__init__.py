@@ -1,1 +1,13 @@
 """Exact, censored and bracketed values."""
+
+from weaklabel import Keyword
+
+#: The keywords of `forms.read_bounds`.
+FORMS = (
+    Keyword("lower", "The target is at least this. Blank is an open side."),
+    Keyword("upper", "The target is at most this. Blank is an open side."),
+    Keyword("interval", "Intervals as text: 10-20, <5, 50k+, (2,3], 7."),
+    Keyword("target", "Exact values. Blank is an unlabelled row."),
+    Keyword("qualifier", "With --target: =, <, <=, > or >=."),
+    Keyword("event", "With --target: 1 if observed, 0 if at least this much."),
+)

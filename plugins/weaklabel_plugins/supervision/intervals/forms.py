@@ -23,6 +23,17 @@ class _Form(NamedTuple):
     upper: Floats
 
 
+class Bounds(NamedTuple):
+    """Each row's bounds, and what was assumed or left unlabelled.
+
+    An open side is infinite, and an unlabelled row is (-inf, inf).
+    """
+
+    lower: Floats
+    upper: Floats
+    notes: list[str]
+
+
 def read_bounds(
     table: Table,
     *,
@@ -32,15 +43,10 @@ def read_bounds(
     target: Any = None,
     qualifier: Any = None,
     event: Any = None,
-) -> tuple[Floats, Floats, list[str]]:
+) -> Bounds:
     """Read every form that was given. Where several label a row, all must hold.
 
     Each keyword is a column's name or an array-like with one value for each row.
-
-    Returns
-    -------
-    lower, upper : (rows,). An open side is infinite, and an unlabelled row is (-inf, inf).
-    notes : what was assumed or left unlabelled.
     """
     if target is None and (qualifier is not None or event is not None):
         given = "qualifier" if qualifier is not None else "event"
@@ -55,7 +61,7 @@ def read_bounds(
         forms.append(_from_text(table.column(interval, "interval"), notes))
     if target is not None:
         forms.append(_from_target(table, target, qualifier, event, notes))
-    return *_intersect(table, forms), notes
+    return Bounds(*_intersect(table, forms), notes)
 
 
 def _from_sides(table: Table, lower: Any, upper: Any, notes: list[str]) -> _Form:

@@ -39,7 +39,8 @@ class Intervals(Supervision):
     }
 
     def __init__(self, table: Table, **columns: Any) -> None:
-        lower, upper, self.notes = read_bounds(table, **columns)
+        read = read_bounds(table, **columns)
+        lower, upper, self.notes = read.lower, read.upper, read.notes
         self.lower, self.upper = self.row_bounds = lower, upper
         self.labelled = np.isfinite(lower) | np.isfinite(upper)
         self.floors, self.ceilings = lower[self.labelled], upper[self.labelled]
