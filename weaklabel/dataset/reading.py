@@ -32,7 +32,8 @@ def read_dataset(
     """
     plugged = registry.keywords("supervision") | registry.keywords("encoder")
     keywords = given_keywords(keywords, [*DATA_KEYWORDS, *plugged])
-    table = _items(registry, keywords) if data is None else as_table(data)
+    data = _items(registry, keywords) if data is None else data
+    table = as_table(data, encoding=keywords.get("encoding"))
     if "id" in keywords:
         table.identify(keywords["id"])
     counts, origin = None, None

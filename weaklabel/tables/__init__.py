@@ -1,8 +1,10 @@
 """Reading users' tables as they come, and writing ours safely."""
 
 from weaklabel.tables.column import Column
-from weaklabel.tables.files.writing import write_csv
+from weaklabel.tables.files.writing import check_format, write_table
 from weaklabel.tables.loading import as_table
 from weaklabel.tables.table import Table
 
-__all__ = ["Column", "Table", "as_table", "write_csv"]
+write_csv = write_table
+
+__all__ = ["Column", "Table", "as_table", "check_format", "write_csv", "write_table"]

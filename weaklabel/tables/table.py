@@ -25,6 +25,8 @@ class Table:
     array : the 2-D, 3-D or sparse array that it wraps, if it does. Its columns are `x0`, `x1`...
     notes : what was skipped or chosen while reading.
     id_name : the name of the id column, once there is one.
+    index : the index of the pandas frame that it wraps, if it does.
+    encoding : the code page that the user gave, which holds for their other files too.
     """
 
     def __init__(
@@ -34,6 +36,8 @@ class Table:
         self.array = array
         self.notes: list[str] = []
         self.id_name: str | None = None
+        self.index: Any = None
+        self.encoding: str | None = None
         self._rows = rows
         self._columns = {column.name: column for column in columns}
         self._id: Column | None = None
@@ -113,6 +117,8 @@ class Table:
         columns = [column.take(rows) for column in self._columns.values()]
         array = None if self.array is None else self.array[rows]
         part = Table(self.origin.take(rows), len(rows), columns, array)
+        part.index = None if self.index is None else self.index[rows]
+        part.encoding = self.encoding
         if self._id is not None:
             part.id_name, part._id = self.id_name, self._id.take(rows)
         return part

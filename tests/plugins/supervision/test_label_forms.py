@@ -12,7 +12,7 @@ from weaklabel_plugins.supervision.quantiles.forms import read_quantiles
 
 
 def bounds(**columns):
-    lower, upper, _ = read_bounds(as_table(columns), **{name: name for name in columns})
+    lower, upper, *_ = read_bounds(as_table(columns), **{name: name for name in columns})
     return list(zip(lower, upper, strict=True))
 
 

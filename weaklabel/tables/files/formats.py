@@ -21,7 +21,7 @@ from weaklabel.tables.files.workbook import read_workbook
 from weaklabel.tables.table import Table, header_names
 
 
-def read_file(path: Path) -> Table:
+def read_file(path: Path, encoding: str | None) -> Table:
     """Read a file by what it holds, since names such as `export.xls` often lie."""
     if not path.exists():
         beside = (each.name for each in path.parent.glob("*"))
@@ -29,25 +29,28 @@ def read_file(path: Path) -> Table:
             f"There is no file {path}. {did_you_mean(path.name, beside, False)}".strip()
         )
     try:
-        return _read(path)
+        return _read(path, encoding)
     except UnicodeError:
-        raise InputError(f"{path.name} is not readable text. Save it as CSV in UTF-8.") from None
+        raise InputError(
+            f"{path.name} is not readable text{f' in {encoding}' if encoding else ''}. Name its "
+            "code page with --encoding, or save it as CSV in UTF-8."
+        ) from None
     except (OSError, pa.ArrowException, zipfile.BadZipFile) as error:
         reason = getattr(error, "strerror", None) or error
         raise InputError(f"{path} cannot be read: {reason}") from None
 
 
-def _read(path: Path) -> Table:
+def _read(path: Path, encoding: str | None) -> Table:
     regular = path.is_file()
     with path.open("rb") as stream:
-        start = stream.read(4 if regular else limits.MAX_BYTES + 1)  # a pipe reads only once
+        start = stream.read(64 if regular else limits.MAX_BYTES + 1)  # a pipe reads only once
     if start.startswith(b"PAR1"):
         return _read_parquet(path)
     if start.startswith(b"PK\x03\x04"):
         return read_workbook(path)
     if start.startswith(b"\xd0\xcf\x11\xe0"):
         raise InputError(f"{path.name} is an old or locked workbook. Save it as .xlsx or CSV.")
-    file = TextFile(path if regular else start, path.name, start.startswith(b"\x1f\x8b"))
+    file = TextFile(path if regular else start, path.name, _compression(start), encoding)
     with file.text() as text:
         opening = text.read(200)
     if "\0" in opening[:16]:
@@ -55,6 +58,11 @@ def _read(path: Path) -> Table:
     named_json = {".jsonl", ".ndjson", ".json"} & {suffix.lower() for suffix in path.suffixes}
     is_json = named_json or re.match(r'\s*\[?\s*\{\s*"', opening)
     return read_json(file) if is_json else read_delimited(file)
+
+
+def _compression(start: bytes) -> str | None:
+    marks = {rb"\x1f\x8b": "gzip", rb"BZh\d1AY": "bz2", rb"\x28\xb5\x2f\xfd": "zstd"}
+    return next((name for mark, name in marks.items() if re.match(mark, start)), None)
 
 
 def _read_parquet(path: Path) -> Table:

@@ -25,15 +25,20 @@ class TextFile:
     size, lines : its unpacked bytes, and its line ends.
     """
 
-    def __init__(self, source: Path | bytes, name: str, gzipped: bool) -> None:
+    def __init__(
+        self, source: Path | bytes, name: str, compression: str | None, encoding: str | None
+    ) -> None:
         self.name = name
         self._source = source
-        self._compression = "gzip" if gzipped else None
+        self._compression = compression
         if isinstance(source, Path):
             limits.check_bytes(name, source.stat().st_size)
         self.size, self.lines, sample = self._measure()
         found = chardet.detect(sample, include_encodings=_ENCODINGS, compat_names=False)
         self.encoding = found["encoding"] or "utf-8"
+        # A byte-order mark is proof, and one --encoding serves all of a command's files.
+        if encoding and self.encoding in ("utf-8", "cp1252"):
+            self.encoding = encoding
 
     def bytes(self) -> Any:
         """A stream of its unpacked bytes."""

@@ -21,17 +21,29 @@ class _Form(NamedTuple):
     name: str
     lower: Floats
     upper: Floats
+    strict_lower: Bools | bool = False
+    strict_upper: Bools | bool = False
 
 
 class Bounds(NamedTuple):
     """Each row's bounds, and what was assumed or left unlabelled.
 
     An open side is infinite, and an unlabelled row is (-inf, inf).
+
+    Attributes
+    ----------
+    strict_lower, strict_upper : where the bound itself is excluded, as in `<5`.
+    unit : the labels' unit or currency, or "".
+    name : the name of the labels' column, or "".
     """
 
     lower: Floats
     upper: Floats
     notes: list[str]
+    strict_lower: Bools
+    strict_upper: Bools
+    unit: str
+    name: str
 
 
 def read_bounds(
@@ -61,7 +73,13 @@ def read_bounds(
         forms.append(_from_text(table.column(interval, "interval"), notes))
     if target is not None:
         forms.append(_from_target(table, target, qualifier, event, notes))
-    return Bounds(*_intersect(table, forms), notes)
+    low, high = _intersect(table, forms)
+    strict_low, strict_high = np.zeros((2, len(table)), dtype=bool)
+    for form in forms:
+        strict_low |= form.strict_lower & (form.lower == low) & (low < high)
+        strict_high |= form.strict_upper & (form.upper == high) & (low < high)
+    name = next((table.resolve(s) for s in (interval, target) if isinstance(s, str)), "")
+    return Bounds(low, high, notes, strict_low, strict_high, "", name)
 
 
 def _from_sides(table: Table, lower: Any, upper: Any, notes: list[str]) -> _Form:
