@@ -96,6 +96,13 @@ class Predictor(Fitted):
         )
 
     @property
+    def judges(self) -> pd.DataFrame | None:
+        """Each `judge`, with a `count` of judgements and a `reliability`; None without judges."""
+        if self.training is None:
+            raise InputError("a loaded model holds no judgements. See judges.csv in its run")
+        return self.training.tables.get("judges")
+
+    @property
     def coefficients(self) -> pd.DataFrame | None:
         """Coefficients and standard errors, or None unless the model is linear.
 

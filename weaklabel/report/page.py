@@ -12,6 +12,7 @@ import pandas as pd
 from weaklabel.base.archive import replacing
 from weaklabel.base.errors import InputError
 from weaklabel.base.text import number
+from weaklabel.contracts.description import Finding
 from weaklabel.contracts.rule import Rule
 from weaklabel.contracts.supervision import Supervision
 from weaklabel.fitted.coefficients import coefficient_table, in_units, linear_members
@@ -44,6 +45,11 @@ class Report:
 
     def _repr_html_(self) -> str:
         return _render("frame.html", page=self.html)
+
+    @cached_property
+    def findings(self) -> list[Finding]:
+        """How far to trust the model: each reason's `tone` (good, care or note) and `text`."""
+        return verdict.findings(self._summary, self._labels, self.calibration)
 
     @cached_property
     def calibration(self) -> dict[str, pd.DataFrame]:
@@ -90,7 +96,7 @@ class Report:
             "page.html",
             **self._words(),
             data=training and Path(training.table.name).name,
-            findings=verdict.findings(self._summary, self._labels, self.calibration),
+            findings=self.findings,
             measures=verdict.measures(self._summary, baseline, self._measures),
             trials=[t for at, t in enumerate(finished) if at < _MOST_TRIALS or t["weight"]],
             tried=len(trials),
