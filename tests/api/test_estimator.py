@@ -155,3 +155,32 @@ def test_a_part_holds_exactly_the_pairs_inside_it(rows):
     part = wl.PairLabels(np.zeros((8, 1)), ENDS)[rows].pairs
     found = [(rows[i], rows[j]) for i, j in zip(part["left"], part["right"], strict=True)]
     assert found == [(i, j) for i, j in ENDS if i in rows and j in rows]
+
+
+@pytest.mark.parametrize("form", ["structured", "frame", "time first", "event first", "tuple"])
+def test_the_survival_libraries_forms_of_y(form):
+    random = np.random.default_rng(0)
+    X = random.normal(size=(80, 2))
+    life, study = np.exp(3 + 0.3 * X[:, 0] + random.normal(0, 0.2, 80)), random.uniform(15, 40, 80)
+    time, event = np.minimum(life, study), life < study
+    y = {
+        "structured": np.rec.fromarrays([event, time], names="cens,time"),
+        "frame": pd.DataFrame({"duration": time, "status": event.astype(int)}),
+        "time first": np.column_stack([time, event]),
+        "event first": np.column_stack([event, time]),
+        "tuple": (time, event),
+    }[form]
+    bounds = np.column_stack([time, np.where(event, time, np.inf)])
+    fits = [
+        wl.WeakRegressor(trials=1, models=["linear"], jobs=1).fit(X, each) for each in (y, bounds)
+    ]
+    np.testing.assert_allclose(fits[0].predict(X), fits[1].predict(X))
+    assert fits[0].score(X, y) == pytest.approx(fits[1].score(X, bounds))
+
+
+def test_two_columns_that_are_no_bounds_say_how_they_were_read():
+    X, time = np.arange(8.0)[:, None], np.arange(8.0) + 5
+    with pytest.raises(wl.InputError, match="read as lower and upper bounds"):
+        wl.WeakRegressor().fit(X, np.column_stack([time, time % 2 + 1]))
+    with pytest.raises(wl.InputError, match="censored=flag"):
+        wl.WeakRegressor().fit(X, pd.DataFrame({"time": time, "censored": time % 2}))

@@ -7,7 +7,6 @@ from scipy import sparse
 
 from weaklabel.base.errors import InputError, WeakLabelError
 from weaklabel.contracts.encoder import Encoder
-from weaklabel.dataset.leakage import restating_column
 from weaklabel.features.feature_map import FeatureMap
 from weaklabel.registry.keywords import Keyword
 from weaklabel.registry.records import EncoderRecord
@@ -218,36 +217,6 @@ def test_an_encoder_that_loses_rows_is_named():
     record = EncoderRecord("short", Short, keywords=(Keyword("short", "", "columns"),))
     with pytest.raises(WeakLabelError, match='"short" returned shape'):
         fit({"x": ["a", "b"]}, encoders=[(record, {"short": ["x"]})])
-
-
-def restating(values, lower, upper):
-    return restating_column(as_table({"x": values}), ["x"], np.column_stack([lower, upper]))
-
-
-def test_columns_that_restate_the_label():
-    random = np.random.default_rng(0)
-    lower = 1000.0 * random.integers(1, 6, 200)
-    upper = np.where(lower == 5000, np.inf, lower + 1000)
-    assert restating(lower, lower, upper)
-    assert restating(lower + 500, lower, upper)
-    assert restating([f"${a:,.0f} to {a + 999:,.0f}" for a in lower], lower, upper)
-    assert restating([f"{a / 1000:.0f}-{a / 1000 + 1:.0f}k" for a in lower], lower, upper)
-    time = random.exponential(size=200)
-    assert restating(time, time, np.where(random.random(200) < 0.3, np.inf, time))
-
-
-def test_features_that_only_predict_the_label():
-    random = np.random.default_rng(0)
-    x, dose = random.normal(size=200), random.integers(1, 5, 200)
-    assert not restating(x, 2 * x, 2 * x)
-    assert not restating(x, x + 0.01 * x[::-1], x + 0.01 * x[::-1])
-    assert not restating(dose, 10 * dose, 10 * dose + 10)
-    assert not restating(np.array(list("abcde"))[dose], dose, dose + 1)
-    assert not restating([1, 2, 3], [1, 2, 3], [1, 2, 3])
-    for floor in (0, -np.inf):  # yes or no to a bid
-        assert not restating(dose, np.where(x > 0, dose, floor), np.where(x > 0, np.inf, dose))
-    sales = np.minimum(dose, 2 + x)  # stock, which caps sales
-    assert not restating(dose, sales, np.where(sales == dose, np.inf, sales))
 
 
 def test_serial_dates_and_a_closing_full_stop_change_nothing(read):

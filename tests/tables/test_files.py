@@ -1,6 +1,7 @@
 import gzip
 import io
 import zipfile
+from decimal import Decimal
 
 import numpy as np
 import openpyxl
@@ -8,7 +9,7 @@ import pandas as pd
 import pytest
 
 from weaklabel.base.errors import InputError
-from weaklabel.tables import as_table, write_csv
+from weaklabel.tables import as_table, write_table
 from weaklabel.tables.files import delimited, limits
 
 CLEAN = "id,town,size\n007,Zürich,1234.5\n008,Bern,-2.25\n009,Basel,\n010,Bern,7\n"
@@ -175,7 +176,7 @@ def test_a_workbook_is_measured_unpacked(tmp_path, monkeypatch):
 
 def test_written_text_is_no_formula_and_reads_back(tmp_path):
     ids = ["=1+1", "'=1+1", "@x", "-A1", "+cmd", "007", "-5", "O'Neil", "NA"]
-    write_csv(pd.DataFrame({"=id": ids, "x": [0.1, np.nan, *range(7)]}), tmp_path / "out.csv")
+    write_table(pd.DataFrame({"=id": ids, "x": [0.1, np.nan, *range(7)]}), tmp_path / "out.csv")
     assert (tmp_path / "out.csv").read_text().split() == [
         *("'=id,x", "'=1+1,0.1", "''=1+1,", "'@x,0", "'-A1,1", "'+cmd,2"),
         *("007,3", "-5,4", "O'Neil,5", "NA,6"),
@@ -188,10 +189,64 @@ def test_written_text_is_no_formula_and_reads_back(tmp_path):
 
 def test_writing_to_a_stream_quotes_what_needs_it():
     stream = io.StringIO()
-    write_csv(pd.DataFrame({"a,b": ['say "hi",\nplease', None, 3], "n": [1, 2, 3]}), stream)
+    write_table(pd.DataFrame({"a,b": ['say "hi",\nplease', None, 3], "n": [1, 2, 3]}), stream)
     assert stream.getvalue() == '"a,b",n\n"say ""hi"",\nplease",1\n,2\n"3",3\n'
 
 
 def test_writing_to_a_missing_folder_is_refused(tmp_path):
     with pytest.raises(InputError, match="cannot be written"):
-        write_csv(pd.DataFrame({"a": [1]}), tmp_path / "no" / "out.csv")
+        write_table(pd.DataFrame({"a": [1]}), tmp_path / "no" / "out.csv")
+
+
+@pytest.mark.parametrize(
+    "name",
+    ["a.csv", "a.TSV", "a.csv.gz", "a.csv.zst", "a.parquet", "a.xlsx", "a.jsonl", "a.json", "a"],
+)
+def test_all_that_is_written_reads_back(tmp_path, name):
+    ids = ["=1+1", "007", "#N/A", 'a,"b"\tc', "Zürich"]
+    x = [1.125, np.inf, np.nan, -2.5e-9, 3]
+    write_table(pd.DataFrame({"id": ids, "x": x, "long": 2**60 + np.arange(5)}), tmp_path / name)
+    table = as_table(tmp_path / name)
+    assert table.column("id").typed.to_pylist() == ids
+    np.testing.assert_array_equal(table.numbers("x"), x)
+    assert table.text("long")[1] == str(2**60 + 1)
+
+
+def test_other_programs_read_what_the_name_promises(tmp_path):
+    frame = pd.DataFrame({"id": ["=1+1", "b"], "x": [0.5, 2.0]})
+    readers = {"parquet": pd.read_parquet, "xlsx": pd.read_excel, "json": pd.read_json}
+    for suffix, reader in readers.items():
+        write_table(frame, tmp_path / f"a.{suffix}")
+        pd.testing.assert_frame_equal(reader(tmp_path / f"a.{suffix}"), frame)
+    for name in ("a.xls", "a.sav", "a.parquet.gz"):
+        with pytest.raises(InputError, match="does not write"):
+            write_table(frame, tmp_path / name)
+
+
+def test_a_code_page_can_be_named(tmp_path):
+    (tmp_path / "a.csv").write_bytes("город,v\nМосква,1\n".encode("cp1251"))
+    assert as_table(tmp_path / "a.csv", encoding="cp1251").text("город")[0] == "Москва"
+    assert "--encoding" in as_table(tmp_path / "a.csv").notes[0]
+    for encoding, message in (("utf-8", "not readable text in utf-8"), ("x", "not a known")):
+        with pytest.raises(InputError, match=message):
+            as_table(tmp_path / "a.csv", encoding=encoding)
+
+
+def test_a_long_line_is_refused_wherever_it_starts(read):
+    with pytest.raises(InputError, match="line over the limit"):
+        read("a,b\n1," + "x" * 5 * 2**20 + "\n2,y\n")
+
+
+def test_stored_numbers_are_not_read_again(read):
+    for table in (read('{"x": 1.125}\n{"x": "2,5"}\n'), as_table({"x": [1.125, "2,5"]})):
+        assert table.numbers("x").tolist() == [1.125, 2.5]
+
+
+def test_parquet_keeps_an_index_and_long_decimal_ids(tmp_path):
+    ids = [Decimal(10**20 + at) for at in range(3)]
+    frame = pd.DataFrame({"key": ids}, index=pd.RangeIndex(100, 106, 2, name="well"))
+    frame.to_parquet(tmp_path / "a.parquet")
+    table = as_table(tmp_path / "a.parquet")
+    table.identify("key")
+    assert table.ids.tolist() == list(map(str, ids))
+    assert table.numbers("well").tolist() == [100, 102, 104]

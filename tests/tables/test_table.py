@@ -129,3 +129,39 @@ def test_ids_must_be_present_and_unique():
     table = as_table({"item": ["a", "a"]})
     table.identify("item", unique=False)
     assert table.take([1]).ids.tolist() == ["a"]
+
+
+@pytest.mark.parametrize(
+    ("name", "cells", "expected"),
+    [
+        ("x", ["15-Mar-62", "1-Jan-05"], ["1962-03-15", "2005-01-01"]),
+        ("x", ["3/15/62"], ["1962-03-15"]),
+        ("due", ["1-Jan-28", "1-Jan-31"], ["2028-01-01", "2031-01-01"]),
+        ("born", ["1-Jan-28", "1-Jan-31"], ["1928-01-01", "1931-01-01"]),
+        (
+            "x",
+            ["2026-04-03 12:00 GMT+2", "2026-04-03 12:00 UTC-05:30"],
+            ["2026-04-03T10", "2026-04-03T17:30"],
+        ),
+        (
+            "x",
+            ["Fri Apr 03 2026 12:00:00 GMT+0200 (CEST)", "2026-04-03 12:00 EST"],
+            ["2026-04-03T10", "2026-04-03T17"],
+        ),
+    ],
+)
+def test_centuries_and_zones(name, cells, expected):
+    seconds = as_table({name: cells}).column(name).dates()[0]
+    assert seconds.astype("M8[s]").tolist() == np.array(expected, "M8[s]").tolist()
+
+
+def test_a_raised_digit_is_a_power_or_no_number():
+    assert column("10²", "2×10³", "5").numbers().tolist() == [100, 2000, 5]
+    for cell in ("³5", "12.5¹"):
+        with pytest.raises(InputError, match="is not a number"):
+            column("1", cell).numbers()
+
+
+def test_one_record_and_a_frames_index():
+    assert as_table({"x": 1.5, "town": "Bern", "z": None}).numbers("x").tolist() == [1.5]
+    assert as_table(pd.DataFrame({"x": [1, 2]}, index=["a", "b"])).take([1]).index.tolist() == ["b"]

@@ -2,19 +2,19 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from dataclasses import replace
 from typing import Any, Self
 
 import numpy as np
 from sklearn.base import BaseEstimator, RegressorMixin
 from sklearn.metrics import r2_score
-from sklearn.utils import check_array, column_or_1d
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from weaklabel.api.autotune import autotune
-from weaklabel.api.pair_labels import PairLabels
+from weaklabel.api.targets import event_column, label_keywords
 from weaklabel.base.errors import InputError
 from weaklabel.base.types import Floats
-from weaklabel.tables import as_table
+from weaklabel.tables import Table, as_table
 
 
 class _Hidden:
@@ -93,18 +93,24 @@ class WeakRegressor(RegressorMixin, BaseEstimator):  # type: ignore[misc]
         ----------
         X : a pandas or Polars frame, a 2-D array, a sparse matrix or a 3-D array of windows.
         y : (rows,) exact values; (rows, 2) lower and upper bounds, with ±inf or NaN for an open
-            side; or `PairLabels`. A row of NaN is unlabelled.
+            side; a time and an event flag, as a structured array, a frame, (rows, 2) or a tuple;
+            or `PairLabels`. A row of NaN is unlabelled.
         sample_weight : (rows,) relative weights.
         **keywords : other label and column keywords of `autotune`, such as `group` or `text`.
         """
         with _as_input_error():
-            X, labels = self._checked(X, reset=True), _labels(y)
+            X, self._event = self._checked(X, reset=True), event_column(y)
+            labels = label_keywords(y, self._event)
         if not labels and not keywords:
             raise InputError("WeakRegressor requires y to be passed, but the target y is None")
         options = self.get_params() | {"weight": _weights(sample_weight)}
         given = {name: value for name, value in options.items() if value is not None}
         table = as_table(X, "X")
         self.predictor_ = autotune(table, **(given | labels | keywords))
+        if self._event is not None:
+            self.predictor_.summary["notes"].append(
+                f"y was read as a time and an event flag, which is its column {self._event}."
+            )
         self._columns = table.columns
         return self
 
@@ -124,7 +130,10 @@ class WeakRegressor(RegressorMixin, BaseEstimator):  # type: ignore[misc]
         Higher is better for both, but only scores on the same labels can be compared.
         """
         with _as_input_error():
-            labels, weights = _labels(y), _weights(sample_weight)
+            # A fold may have too few rows to show which column is the flag.
+            event = getattr(self, "_event", None)
+            labels = label_keywords(y, event_column(y) if event is None else event)
+            weights = _weights(sample_weight)
         if set(labels) == {"target"}:
             known = ~np.isnan(labels["target"])
             weights = None if weights is None else weights[known]
@@ -156,7 +165,7 @@ class WeakRegressor(RegressorMixin, BaseEstimator):  # type: ignore[misc]
         if table.columns == self._columns:
             return table
         pairs = zip(self._columns, table.columns, strict=True)
-        return {name: table.column(own).values for name, own in pairs}
+        return Table(table.origin, len(table), [replace(table.column(b), name=a) for a, b in pairs])
 
     def __sklearn_is_fitted__(self) -> bool:
         return hasattr(self, "predictor_")
@@ -166,25 +175,6 @@ class WeakRegressor(RegressorMixin, BaseEstimator):  # type: ignore[misc]
         tags.input_tags.allow_nan = tags.input_tags.sparse = tags.input_tags.string = True
         tags.non_deterministic = self.trials is None or self.budget is not None
         return tags
-
-
-def _labels(y: Any) -> dict[str, Any]:
-    """The label keywords that `y` stands for."""
-    if y is None:
-        return {}
-    if isinstance(y, PairLabels):
-        if len(y.pairs["left"]):
-            return {"pairs": y.pairs, **_labels(y.y)}
-        if y.y is None:
-            raise InputError(f"no pair has both its rows among these {len(y):,}. Use fewer folds")
-        # As bounds, so that every fold is scored by its likelihood.
-        return _labels(np.column_stack([y.y, y.y]) if y.y.ndim == 1 else y.y)
-    y = check_array(y, dtype=float, ensure_2d=False, ensure_all_finite=False, input_name="y")
-    if y.ndim == 2 and y.shape[1] == 2:
-        return {"lower": y[:, 0], "upper": y[:, 1]}
-    if y.ndim == 2 and y.shape[1] > 2:
-        raise InputError(f"y must be (rows,) values or (rows, 2) bounds; got the shape {y.shape}")
-    return {"target": column_or_1d(y, warn=True)}
 
 
 def _weights(sample_weight: Any) -> Floats | None:

@@ -1,4 +1,8 @@
-"""Spotting a feature that is only the label over again."""
+"""Spotting a feature that is only the label over again.
+
+A false alarm stops a sound fit, so being predictive is never enough. A column must follow from
+the label with no noise at all, on so many rows that a merely strong feature could not.
+"""
 
 import re
 from collections.abc import Iterable, Mapping
@@ -7,79 +11,143 @@ from typing import Any
 import numpy as np
 
 from weaklabel.base.errors import InputError
-from weaklabel.base.text import tidy
-from weaklabel.base.types import Floats
+from weaklabel.base.text import listing, quote, tidy
+from weaklabel.base.types import Bools, Floats, Ints
 from weaklabel.contracts.problem import row_bounds
 from weaklabel.contracts.supervision import Supervision
+from weaklabel.dataset import recoding
 from weaklabel.features.feature_map import FeatureMap
 from weaklabel.tables import Column, Table
 
 _SAMPLE = 2000
 _LEAST_ROWS = 10
-_LEAST_VALUES = 3
+_MOST_TERMS = 100
 
 
-def restating_column(table: Table, candidates: Iterable[str], label: Floats) -> str | None:
-    """The first column that merely restates the label, if there is one.
+def check_leaks(
+    table: Table,
+    features: FeatureMap,
+    labels: Mapping[str, Supervision],
+    keywords: Mapping[str, Any],
+) -> None:
+    """Refuse features that restate the label, unless the user asked for them."""
+    if (bounds := _bounds(table, labels, keywords)) is None:
+        return
+    named = {table.find(k) for k in map(keywords.get, ("order", "group")) if isinstance(k, str)}
+    found = restating_columns(table, [n for n in features.inputs if n not in named], bounds)
+    if len(found) > 1:
+        raise InputError(
+            f"the columns {listing(found)} of {table.name} restate the label, so the model "
+            "would look perfect and be useless on new rows. Leave them out with --drop, or "
+            "list them in --features if they are really known beforehand"
+        )
+    if found:
+        raise InputError(
+            f"the column {quote(found[0])} of {table.name} restates the label, so the model "
+            "would look perfect and be useless on new rows. Leave it out with --drop, or "
+            "list it in --features if it is really known beforehand"
+        )
 
-    A false alarm stops a sound fit, so being predictive is never enough, however perfectly. A
-    column of numbers must *equal* the same bound, or the midpoint, on 99% of the rows that are
-    bounded on both sides. A column of text must fix the label, and *quote* one of its bounds.
-    Either needs ten rows and three different labels. Arrays, whose columns have no names and
-    were put together on purpose, are not checked.
+
+def restating_columns(table: Table, candidates: Iterable[str], bounds: Floats) -> list[str]:
+    """The columns that are the label recoded, in whole or in part.
 
     Parameters
     ----------
     candidates : the names of the columns in use.
-    label : (rows, k), such as lower and upper bounds. Rows with nothing finite are unlabelled.
+    bounds : (rows, 2) lower and upper bounds. Rows with nothing finite are unlabelled.
     """
-    label = np.asarray(label, dtype=np.float64).reshape(len(table), -1)
-    rows = np.flatnonzero(np.isfinite(label).any(axis=1))
-    if table.array is not None or len(rows) < _LEAST_ROWS:
-        return None
-    if len(rows) > _SAMPLE:
-        rows = np.random.default_rng(0).choice(rows, _SAMPLE, replace=False)
-    label = label[rows]
-    closed = np.isfinite(label).all(axis=1)
-    if label[np.isfinite(label)].min() == 0:
-        # From 0 up to a bid is a "no", which is one-sided: the bid is a fair feature.
-        closed &= label[:, 0] != 0
-    forms = [*label[closed].T, label[closed].mean(axis=1)]
-    forms = [form for form in forms if len(np.unique(form)) >= _LEAST_VALUES]
+    rows, label = _sample(table, bounds)
+    if len(rows) < _LEAST_ROWS:
+        return []
+    found: list[str] = []
+    numeric: dict[str, Floats] = {}
     for name in candidates:
-        column = table.column(name).take(rows)
-        if column.kind in "bM":
+        if (column := table.column(name).take(rows)).kind == "M":
             continue
-        values, stray = _numbers(column)
-        if any(_equal(values[closed], form) for form in forms):
-            return name
-        if stray and _quotes(column, label):
-            return name
-    return None
+        values = _numbers(column)
+        if values is None:
+            levels = column.codes()
+            leaks = recoding.by_levels(levels, label) or _quotes(column, label)
+        else:
+            leaks = recoding.by_numbers(values, label)
+            numeric |= {} if leaks or len(numeric) >= _MOST_TERMS else {name: values}
+        found += [name] * leaks
+    return found + recoding.parts_of(numeric, label)
 
 
-def _numbers(column: Column) -> tuple[Floats, bool]:
-    """The column's numbers, and whether it holds text too."""
+def limit_columns(
+    table: Table,
+    features: FeatureMap,
+    labels: Mapping[str, Supervision],
+    keywords: Mapping[str, Any],
+) -> tuple[list[str], list[str]]:
+    """The features that hold the limit at which rows were censored, such as a stock or a bid.
+
+    Returns those that must be left out, and those that are kept. Where some rows were measured,
+    such a column is known beforehand, and the fit needs it if the limit was set with the target
+    in mind. Where every label is a yes or no to it, its effect cannot be told from the scale's.
+    """
+    if (bounds := _bounds(table, labels, keywords)) is None:
+        return [], []
+    rows, label = _sample(table, bounds)
+    open_ = ~label.closed
+    limit = np.where(label.above, label.lower, label.upper)[open_]
+    if len(limit) < _LEAST_ROWS or np.ptp(limit) == 0:
+        return [], []
+    found = []
+    for name in features.inputs:
+        column = table.column(name)
+        values = None if column.kind in "bM" else _numbers(column.take(rows[open_][:200]))
+        if values is not None and np.isclose(values, limit[:200], rtol=1e-9).mean() >= 0.99:
+            found.append(name)
+    return (found, []) if open_.all() and len(labels) == 1 else ([], found)
+
+
+def _bounds(
+    table: Table, labels: Mapping[str, Supervision], keywords: Mapping[str, Any]
+) -> Floats | None:
+    """Each row's bounds, unless the features were put together on purpose, as in an array."""
+    if keywords.get("features") is not None or table.array is not None:
+        return None
+    return None if (sides := row_bounds(labels)) is None else np.column_stack(sides)
+
+
+def _sample(table: Table, bounds: Floats) -> tuple[Ints, recoding.Label]:
+    """Some of the labelled rows, with enough of each kind of label that a rare one shows."""
+    finite = np.isfinite(bounds)
+    kinds = finite[:, 0] + 2 * finite[:, 1].astype(np.int8)
+    if (origin := table.origin.rows) is not None:
+        kinds[1:][origin[1:] == origin[:-1]] = 0  # copies of a counted row are no new evidence
+    random, total = np.random.default_rng(0), max(_SAMPLE, int(np.count_nonzero(kinds)))
+    parts = []
+    for kind in (1, 2, 3):
+        own = np.flatnonzero(kinds == kind)
+        parts.append(
+            random.choice(own, min(len(own), max(100, _SAMPLE * len(own) // total)), False)
+        )
+    rows = random.permutation(np.concatenate(parts))
+    return rows, recoding.Label.of(bounds[rows])
+
+
+def _numbers(column: Column) -> Floats | None:
+    """The column's numbers, or None if it holds text."""
     try:
         values, stray = column.try_numbers()
     except InputError:  # ambiguous, so compare it as text
-        return np.full(len(column), np.nan), True
-    return values, bool(stray.any())
+        return None
+    return None if 2 * stray.sum() > len(stray) - np.isnan(values[~stray]).sum() else values
 
 
-def _equal(values: Floats, form: Floats) -> bool:
-    same = np.abs(values - form) <= 1e-6 * np.ptp(form)
-    return len(form) >= _LEAST_ROWS and bool(same.mean() >= 0.99)
-
-
-def _quotes(column: Column, label: Floats) -> bool:
+def _quotes(column: Column, label: recoding.Label) -> bool:
+    """Whether each text has one label, and quotes one of its bounds."""
     texts, index = column.distinct
-    first = np.unique(index, return_index=True)[1]
-    own = label[first]
-    fixed = (label == own[index]) | (np.isnan(label) & np.isnan(own[index]))
-    if fixed.all(axis=1).mean() < 0.99 or len(np.unique(own, axis=0)) < _LEAST_VALUES:
+    both = np.column_stack([label.lower, label.upper])
+    own = both[np.unique(index, return_index=True)[1]]
+    fixed: Bools = (both == own[index]).all(axis=1)
+    if fixed.mean() < 0.99 or len(np.unique(own, axis=0)) < 3:
         return False
-    quoted = [_mentions(text, bounds) for text, bounds in zip(texts, own, strict=True)]
+    quoted = [_mentions(text, bounds) for text, bounds in zip(texts[:200], own, strict=False)]
     return bool(np.mean(quoted) >= 0.8)
 
 
@@ -98,24 +166,3 @@ def _mentions(text: str, bounds: Floats) -> bool:
         for factor in (1.0, scale.get(found[-1][1], 1.0))
     ]
     return bool(np.isclose(np.array(readings)[:, None], np.abs(bounds), rtol=1e-6, atol=0).any())
-
-
-def check_leaks(
-    table: Table,
-    features: FeatureMap,
-    labels: Mapping[str, Supervision],
-    keywords: Mapping[str, Any],
-) -> None:
-    """Refuse a feature that merely restates the label, unless the user asked for it."""
-    if keywords.get("features") is not None or table.array is not None:
-        return
-    if (sides := row_bounds(labels)) is None:
-        return
-    bounds = np.column_stack(sides)
-    bounds[np.isinf(bounds).all(axis=1)] = np.nan
-    if column := restating_column(table, features.inputs, bounds):
-        raise InputError(
-            f'the column "{column}" of {table.name} restates the label, so the model '
-            "would look perfect and be useless on new rows. Leave it out with --drop, or "
-            "list it in --features if it is really known beforehand"
-        )

@@ -1,16 +1,18 @@
 """Reads a table, its labels and its features, and checks that they make a problem."""
 
 from collections.abc import Mapping
+from functools import partial
 from typing import Any, cast
 
 import numpy as np
 
 from weaklabel.base.errors import InputError
-from weaklabel.base.text import did_you_mean, names
-from weaklabel.base.types import Floats, Ints
+from weaklabel.base.text import did_you_mean, listing, names
+from weaklabel.base.types import Floats, Ints, Matrix
 from weaklabel.contracts.supervision import Supervision
 from weaklabel.dataset.counts import copies, read_counts
 from weaklabel.dataset.dataset import Dataset
+from weaklabel.dataset.leakage import limit_columns
 from weaklabel.distributions.link import Link
 from weaklabel.features.feature_map import FeatureMap
 from weaklabel.registry.keywords import DATA_KEYWORDS, Keyword
@@ -67,18 +69,38 @@ def read_dataset(
         for record in registry.records("encoder")
         if (own := {w.name: keywords[w.name] for w in record.keywords if w.name in keywords})
     ]
-    features, X = FeatureMap.fit(
-        table,
-        exclude=[name for name in named if isinstance(name, str)],
-        encoders=encoders,
-        **{
-            k: keywords[k]
-            for k in ("features", "drop", "order", "window", "group")
-            if k in keywords
-        },
-    )
+    features, X = _fit_features(table, labels, keywords, named, encoders)
     used = {name: term for name, term in terms.items() if term is not None and term.weight}
     return Dataset(table, features, X, labels, used, weights, keywords, counts, origin)
+
+
+def _fit_features(
+    table: Table,
+    labels: Mapping[str, Supervision],
+    keywords: Mapping[str, Any],
+    named: list[Any],
+    encoders: list[Any],
+) -> tuple[FeatureMap, Matrix]:
+    """The features, which are never the columns that options name, nor a yes/no question's bid."""
+    own = ("features", "drop", "order", "window", "group")
+    fit = partial(
+        FeatureMap.fit, table, encoders=encoders, **{k: keywords[k] for k in own if k in keywords}
+    )
+    named = [name for name in named if isinstance(name, str)]
+    features, X = fit(exclude=named)
+    thresholds, limits = limit_columns(table, features, labels, keywords)
+    if thresholds:
+        features, X = fit(exclude=named + thresholds)
+        features.notes.append(
+            f"Left out {listing(thresholds)}: every label only says on which side of it the target "
+            "lies, so as a feature it would hide the scale."
+        )
+    if limits:
+        features.notes.append(
+            f"Kept {listing(limits)} as a feature, though the censored rows stop at it. That is "
+            "right if it is known beforehand, as a stock is; otherwise use --drop."
+        )
+    return features, X
 
 
 def _repeated(

@@ -17,6 +17,7 @@ from weaklabel.features.parts.calendar import Dates
 from weaklabel.features.parts.categories import Categories
 from weaklabel.features.parts.numeric import Numbers, SparseNumbers
 from weaklabel.features.parts.plugged import Plugged
+from weaklabel.features.parts.ticks import Ticks
 from weaklabel.registry.records import EncoderRecord
 from weaklabel.tables import Table
 
@@ -26,6 +27,7 @@ _PARTS: dict[str, type[Part]] = {
     "numbers": Numbers,
     "sparse": SparseNumbers,
     "categories": Categories,
+    "ticks": Ticks,
     "dates": Dates,
     "plugin": Plugged,
 }
@@ -39,6 +41,8 @@ class FeatureMap:
     ----------
     steps : the rows in a window, or 1. The matrix holds the oldest step's columns first.
     notes : what the user should be told about how the columns were read.
+    written : how the training columns were written, such as their units; None in older files.
+    label_unit : the unit of the training labels, to which new labels are converted; or "".
     """
 
     parts: list[Part]
@@ -54,7 +58,13 @@ class FeatureMap:
     day_first: bool | None = None
     dtype: str = "float64"
     sparse: bool = False
+    written: dict[str, Any] | None = None
+    label_unit: str = ""
     _order_values: Any = field(default=None, init=False)
+
+    def __post_init__(self) -> None:
+        for part in self.parts:
+            part.recall(self.written)
 
     @classmethod
     def fit(
@@ -101,7 +111,10 @@ class FeatureMap:
         ]
         notes = [*table.notes, *fitting.notes()]
         positional = table.array is not None
-        self = cls(fitting.parts, readings, notes, positional, len(table.columns), steps, cube)
+        written = {name: each.written for name, each in fitting.readings.items() if each.written}
+        shape = len(table.columns), steps, cube
+        self = cls(fitting.parts, readings, notes, positional, *shape, written=written)
+        self.label_unit = table.label_unit
         self._remember_series(table, order, group)
         if len(table) * len(self.names) > LARGE_CELLS:
             self.dtype = "float32"

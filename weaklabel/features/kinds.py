@@ -11,6 +11,8 @@ from weaklabel.base.types import Bools, Floats
 from weaklabel.features.parts.base import Part
 from weaklabel.features.parts.calendar import Dates
 from weaklabel.features.parts.categories import Categories, count_levels
+from weaklabel.features.parts.ticks import Ticks, find_separator
+from weaklabel.features.rereading import Written, how_written
 from weaklabel.tables import Column
 from weaklabel.tables.cells import numerals, words
 
@@ -32,6 +34,7 @@ class Reading(NamedTuple):
     values: Floats | None = None
     part: Part | None = None
     note: str = ""
+    written: Written | None = None
 
 
 def read_column(column: Column, *, asked_for: bool) -> Reading:
@@ -42,14 +45,19 @@ def read_column(column: Column, *, asked_for: bool) -> Reading:
         return read_levels(column, asked_for=asked_for)
     if column.holds_dates():
         return _dates(column)
+    if column.kind == "U" and (separator := find_separator(column)):
+        part = Ticks(column, separator)
+        return Reading("ticks", column.typed.null_count, f"{len(part.options)} options", part=part)
     if column.kind == "U" and _is_text(column):
         return _flags(column) or read_levels(column, asked_for=asked_for)
-    values, stray = column.try_numbers()
-    if stray.any():
-        return _flags(column) or _mixed(column, values, stray, asked_for)
-    if not asked_for and _is_row_number(column.name, values):
+    read = column.amounts()
+    if read.stray.any():
+        reading = _flags(column) or _mixed(column, read.values, read.stray, asked_for)
+    elif not asked_for and _is_row_number(column.name, read.values):
         return Reading(LEFT_OUT, detail="it looks like an identifier")
-    return Reading("number", values=values)
+    else:
+        reading = Reading("number", values=read.values)
+    return reading._replace(written=how_written(read)) if reading.kind == "number" else reading
 
 
 def _is_text(column: Column) -> bool:
@@ -76,7 +84,9 @@ def _dates(column: Column) -> Reading:
     part = Dates(column)
     if not part.varies:
         return Reading(LEFT_OUT, part.gaps, CONSTANT)
-    return Reading("date", part.gaps, ", ".join(["trend", *part.cycles]), part=part)
+    return Reading(
+        "date", part.gaps, ", ".join(["trend", *part.cycles]), part=part, written=part.written()
+    )
 
 
 def _mixed(column: Column, values: Floats, stray: Bools, asked_for: bool) -> Reading:

@@ -1,6 +1,6 @@
 """One column, and the ways to read it: as text, numbers, flags, dates or groups."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
@@ -13,6 +13,7 @@ from weaklabel.base.errors import InputError
 from weaklabel.base.text import fold, quote
 from weaklabel.base.types import Bools, Floats, Ints
 from weaklabel.tables.cells import dates, numerals, words
+from weaklabel.tables.cells.amounts import Amounts, read_amounts
 
 _COMMON_BLANKS = ["NA", "N/A", "n/a", "#N/A", "NULL", "null", "None", "-", ".", "?"]
 
@@ -55,6 +56,9 @@ class Column:
     origin : where its rows came from.
     categorical : whether its owner declared it to be categories.
     as_typed : fetches the text of a column that was read straight into numbers.
+    native : in text, the rows that were stored as numbers, which no decimal comma can change.
+    twin : for labelled codes, the other view: the labels of numbers, or the numbers of labels.
+    unit : the unit that a row under the header gives it.
     """
 
     name: str
@@ -62,6 +66,9 @@ class Column:
     origin: Origin
     categorical: bool = False
     as_typed: Callable[[], Any] | None = None
+    native: Bools | None = None
+    twin: Column | None = None
+    unit: str = ""
 
     def __len__(self) -> int:
         return len(self.values)
@@ -87,13 +94,28 @@ class Column:
     def distinct(self) -> tuple[list[str], Ints]:
         """The distinct texts in order of appearance ("" if empty), and each row's index there."""
         encoded = self.typed.fill_null("").dictionary_encode()
-        return encoded.dictionary.to_pylist(), encoded.indices.to_numpy()
+        texts, index = encoded.dictionary.to_pylist(), encoded.indices.to_numpy()
+        if self.native is None:
+            return texts, index
+        encoded = pa.array(2 * index + self.native).dictionary_encode()
+        pairs = (divmod(code, 2) for code in encoded.dictionary.to_pylist())
+        texts = [numerals.Native(texts[at]) if native else texts[at] for at, native in pairs]
+        return texts, encoded.indices.to_numpy()
+
+    @property
+    def worded(self) -> Column:
+        """The column with its codes' labels in place of the codes, if it has such."""
+        return self.twin if self.twin is not None and self.kind != "U" else self
 
     def take(self, positions: Ints) -> Column:
         """Some of the rows."""
         as_typed = (lambda: self.typed.take(positions)) if self.as_typed else None
         values, origin = self.values.take(positions), self.origin.take(positions)
-        return replace(self, values=values, origin=origin, as_typed=as_typed)
+        native = None if self.native is None else self.native[positions]
+        twin = None if self.twin is None else self.twin.take(positions)
+        return replace(
+            self, values=values, origin=origin, as_typed=as_typed, native=native, twin=twin
+        )
 
     def refuse(self, position: int, problem: str) -> InputError:
         """The error for one cell. `problem` continues a sentence that starts with its value."""
@@ -120,23 +142,36 @@ class Column:
         kept = [None if fold(text[:20]) in words.MISSING else text for text in texts]
         return np.array(kept, dtype=object)[index]
 
-    def try_numbers(self) -> tuple[Floats, Bools]:
-        """The numbers, NaN where there is none; and which rows hold something else."""
+    def amounts(self) -> Amounts:
+        """The numbers, in the unit that most rows are in, and how they were written."""
+        none = np.zeros(len(self), dtype=bool)
         if self.kind in "fiub":
-            return self.values.astype(np.float64, copy=False), np.zeros(len(self), dtype=bool)
-        if (plain := _plain_numbers(self.typed, self.origin.hint)) is not None:
-            return plain, np.zeros(len(self), dtype=bool)
+            return Amounts(self.values.astype(np.float64, copy=False), none, self.unit)
+        hint = self.origin.hint
+        if self.native is not None:
+            written = len(self) - self.typed.null_count - np.count_nonzero(self.native)
+            hint = "." if not written else "?" if hint == "," else hint
+        if (plain := _plain_numbers(self.typed, hint)) is not None:
+            return Amounts(plain, none, self.unit, mark="," if hint == "," else ".")
         texts, index = self.distinct
         try:
-            read = numerals.read_numbers(texts, self.origin.hint)
+            read = read_amounts(texts, np.bincount(index).tolist(), self.origin.hint)
         except numerals.AmbiguousError as error:
             raise self.refuse(int(np.argmax(index == error.index)), str(error)) from None
-        stray = [n is None and not words.is_missing(t) for n, t in zip(read, texts, strict=True)]
-        return np.array(read, dtype=np.float64)[index], np.array(stray, dtype=bool)[index]
+        stray = read.stray.copy()
+        stray[stray] = [not words.is_missing(texts[at]) for at in np.flatnonzero(stray)]
+        unit = read.unit or self.unit
+        return read._replace(values=read.values[index], stray=stray[index], unit=unit)
+
+    def try_numbers(self) -> tuple[Floats, Bools]:
+        """The numbers, NaN where there is none; and which rows hold something else."""
+        return self.amounts()[:2]
 
     def numbers(self) -> Floats:
         """The numbers, NaN for blanks. Anything else is refused."""
         values, stray = self.try_numbers()
+        if stray.any() and self.twin is not None:
+            return self.twin.numbers()
         self.refuse_any(stray, "is not a number. Correct it, or leave the cell empty.")
         return np.array(values)  # the caller's to change
 
@@ -147,6 +182,8 @@ class Column:
         texts, index = self.distinct
         read = [np.nan if words.is_missing(t) else spellings.get(fold(t), -1) for t in texts]
         values = np.array(read, dtype=np.float64)[index]
+        if (values < 0).any() and self.kind == "U" and self.twin is not None:
+            return self.twin.flags(spellings)
         self.refuse_any(values < 0, "is neither true nor false. Use 1 and 0, or yes and no.")
         return values
 
@@ -160,15 +197,20 @@ class Column:
         sample = [text for text in sample if not words.is_missing(text)]
         return 2 * sum(map(dates.looks_like_date, sample)) > len(sample)
 
-    def dates(self, day_first: bool | None = None) -> tuple[Floats, bool | None]:
-        """Seconds since 1970, NaN for blanks; and whether the day was written first."""
+    def dates(
+        self, day_first: bool | None = None, last_year: int | None = None
+    ) -> tuple[Floats, bool | None]:
+        """Seconds since 1970, NaN for blanks; and whether the day was written first.
+
+        `last_year` is the latest that two digits can mean. By default the column settles it.
+        """
         if self.kind == "M":
             return dates.to_seconds(self.values), day_first
         if (serial := self._serial_dates()) is not None:
             return serial, day_first
         texts, index = self.distinct
         try:
-            seconds, day_first = dates.read_dates(texts, day_first)
+            seconds, day_first = dates.read_dates(texts, day_first, last_year, self.name)
         except numerals.AmbiguousError as error:
             raise self.refuse(int(np.argmax(index == error.index)), str(error)) from None
         stray = np.isnan(seconds)
@@ -209,6 +251,19 @@ def trimmed(text: Any) -> Any:
     return pc.if_else(empty, None, text) if empty.true_count else text
 
 
+def from_cells(cells: Sequence[str | None]) -> tuple[Any, Bools]:
+    """Python text as Arrow text, and which of it is `Native`."""
+    native = np.fromiter((type(cell) is numerals.Native for cell in cells), bool, len(cells))
+    return pa.array(cells, pa.string()), native
+
+
+def text_column(name: str, chunks: Sequence[tuple[Any, Bools]], origin: Origin) -> Column:
+    """A column from pieces that `from_cells` made."""
+    text = trimmed(pa.chunked_array([text for text, _ in chunks], pa.string()))
+    native = np.concatenate([np.zeros(0, bool), *(native for _, native in chunks)])
+    return Column(name, text, origin, native=native if native.any() else None)
+
+
 def _all_whole(values: Floats) -> bool:
     return bool(
         np.all(np.isnan(values) | ((np.abs(values) < 2.0**62) & (values == values.round())))
@@ -218,6 +273,8 @@ def _all_whole(values: Floats) -> bool:
 def _plain_numbers(text: Any, hint: numerals.Hint) -> Floats | None:
     """Convert a column that needs no judgement, at Arrow's speed."""
     if hint in (",", "?") and pc.match_substring(text, ".").true_count:
+        return None
+    if not hint and numerals.may_be_grouped(text[:200].drop_null().to_pylist()):
         return None
     if hint == ",":
         text = pc.replace_substring(text, ",", ".")

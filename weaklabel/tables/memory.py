@@ -1,5 +1,6 @@
 """Columns from what is already in memory: lists, NumPy, pandas, Polars and Arrow."""
 
+from numbers import Number
 from typing import Any
 
 import numpy as np
@@ -8,7 +9,8 @@ lazy import pandas as pd
 
 from weaklabel.base.errors import InputError
 from weaklabel.base.text import quote
-from weaklabel.tables.column import Column, Origin, trimmed
+from weaklabel.tables.cells.numerals import Native
+from weaklabel.tables.column import Column, Origin, from_cells, text_column, trimmed
 
 
 def to_column(name: str, values: Any, origin: Origin) -> Column:
@@ -18,7 +20,10 @@ def to_column(name: str, values: Any, origin: Origin) -> Column:
         array = np.asarray(values)
         odd_float = dtype.kind == "f" and dtype.itemsize not in (4, 8)
         return Column(name, array.astype(np.float64) if odd_float else array, origin)
-    array = _to_arrow(values)
+    if (array := _to_arrow(values)) is None:
+        return text_column(name, [from_cells([_cell(value) for value in values])], origin)
+    if pa.types.is_decimal(array.type):
+        return _decimals(name, array, origin)
     categorical = pa.types.is_dictionary(array.type)
     if categorical:
         array = array.cast(array.type.value_type)
@@ -46,13 +51,14 @@ def one_dimensional(values: Any, what: str, rows: int, table_name: str) -> Any:
 
 
 def _to_arrow(values: Any) -> Any:
+    """None for values of several types."""
     if hasattr(values, "to_arrow"):
         values = values.to_arrow()
     if not isinstance(values, pa.Array | pa.ChunkedArray):
         try:
             values = pa.array(values, from_pandas=True)
         except pa.ArrowException, TypeError, OverflowError:
-            return _as_text(values)
+            return None
     if isinstance(values, pa.ChunkedArray):
         values = values.combine_chunks()
     if isinstance(getattr(values.type, "value_type", values.type), pa.BaseExtensionType):
@@ -63,9 +69,28 @@ def _to_arrow(values: Any) -> Any:
 
 
 def _as_text(values: Any) -> Any:
+    return trimmed(pa.array([_cell(value) for value in values], pa.string()))
 
-    cells = [None if pd.isna(value) is True else str(value) for value in values]
-    return trimmed(pa.array(cells, pa.string()))
+
+def _cell(value: Any) -> str | None:
+    if pd.isna(value) is True:
+        return None
+    return (
+        Native(value) if isinstance(value, Number) and not isinstance(value, bool) else str(value)
+    )
+
+
+def _decimals(name: str, array: Any, origin: Origin) -> Column:
+    """Floats that keep their digits too, since databases export long ids as decimals."""
+
+    def digits() -> Any:
+        plain = (d if d is None else f"{d:f}" for d in array.to_pylist())
+        return pa.array(
+            [t.rstrip("0").rstrip(".") if t and "." in t else t for t in plain], pa.string()
+        )
+
+    values = array.cast(pa.float64()).to_numpy(zero_copy_only=False)
+    return Column(name, values, origin, as_typed=digits, native=~np.isnan(values))
 
 
 def _storage(array: Any) -> Any:

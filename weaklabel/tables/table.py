@@ -27,6 +27,7 @@ class Table:
     id_name : the name of the id column, once there is one.
     index : the index of the pandas frame that it wraps, if it does.
     encoding : the code page that the user gave, which holds for their other files too.
+    label_unit : the unit that labels are converted to. The first labels read set it, if it is "".
     """
 
     def __init__(
@@ -38,6 +39,7 @@ class Table:
         self.id_name: str | None = None
         self.index: Any = None
         self.encoding: str | None = None
+        self.label_unit = ""
         self._rows = rows
         self._columns = {column.name: column for column in columns}
         self._id: Column | None = None
@@ -118,7 +120,7 @@ class Table:
         array = None if self.array is None else self.array[rows]
         part = Table(self.origin.take(rows), len(rows), columns, array)
         part.index = None if self.index is None else self.index[rows]
-        part.encoding = self.encoding
+        part.encoding, part.label_unit = self.encoding, self.label_unit
         if self._id is not None:
             part.id_name, part._id = self.id_name, self._id.take(rows)
         return part

@@ -47,6 +47,22 @@ def parse(*texts):
         ("(-Inf, 1.5]", (-inf, 1.5)),
         ("(1,5; 2,5]", (1.5, 2.5)),
         ("[1,000,2,000]", (1000, 2000)),
+        ("10²-10³", (100, 1000)),
+        ("<2.5×10⁻³", (-inf, 0.0025)),
+        (">10^5", (1e5, inf)),
+        ("50-80 m²", (50, 80)),
+        ("0.5 U", (-inf, 0.5)),
+        ("0.5UJ", (-inf, 0.5)),
+        ("0.5 U mg/L", (-inf, 0.5)),
+        ("<0.5 mg/L U", (-inf, 0.5)),
+        ("0.7 J", (0.7, 0.7)),
+        ("5 U/L", (5, 5)),
+        ("ND (0.5)", (-inf, 0.5)),
+        ("ND<0.5", (-inf, 0.5)),
+        ("<LOQ (0,5)", (-inf, 0.5)),
+        ("(2) $10 to $20", (10, 20)),
+        ("9. Refused", (-inf, inf)),
+        ("$10-20 per hour", (10, 20)),
         ("", (-inf, inf)),
         ("Don’t know", (-inf, inf)),
         ("Refused / no answer", (-inf, inf)),
@@ -60,8 +76,8 @@ def test_forms(text, bounds):
 @pytest.mark.parametrize(
     "text",
     [
-        *("lots", "about 5", "20-10", "1-2-3", "5 or so", "10ish", "<", "inf", "(5)", "3 and 4"),
-        *("1,234", "1e999", "10-Jan", "2026-01-10", "10-", "ND", "<LOD"),
+        *("lots", "about 5", "20-10", "1-2-3", "5 or so", "10ish", "inf", "(5)", "3 and 4"),
+        *("1,234", "1e999", "10-Jan", "2026-01-10", "10-", "³5", "5²", "â‰¤5", "1½"),
     ],
 )
 def test_other_text_is_refused(text):
@@ -70,18 +86,78 @@ def test_other_text_is_refused(text):
     assert caught.value.index == 1
 
 
-@pytest.mark.parametrize("texts", [("5 nM", "<6 nM", "3 µM"), ("$5", "$6", "€3")])
+@pytest.mark.parametrize(
+    "texts",
+    [
+        ("5 nM", "<6 nM", "3 mg/L"),
+        ("$5", "$6", "€3"),
+        ("5-9 USD", "10-20 JPY"),
+        ("$5", "9 yen"),
+        ("1-2 ppt", "3 ppm"),
+        ("$9 per hour", "$900 a month"),
+    ],
+)
 def test_mixed_units_are_refused(texts):
     with pytest.raises(TextError, match="same unit"):
         parse(*texts)
 
 
 def test_the_brackets_of_one_question_meet():
-    bounds, notes = parse_intervals(["Lt $1000", "$8000 to 9999", "$10000 - 14999", "$25000+"])
+    bounds, notes, *_ = parse_intervals(["Lt $1000", "$8000 to 9999", "$10000 - 14999", "$25000+"])
     assert bounds == [(0, 1000), (8000, 10000), (10000, 15000), (25000, inf)]
     assert 'Read "$8000 to 9999" as 8000 to 10000' in notes[0]
     assert parse("18-24", "25-34", "35+") == [(18, 25), (25, 35), (35, inf)]
     assert parse("1.0-1.9", "2.0-2.9", "3+") == [(1, 2), (2, 3), (3, inf)]
+
+
+@pytest.mark.parametrize(
+    "column",
+    [
+        {"<500 €": (0, 500), "500-999 €": (500, 1000), "1.000-1.999 €": (1000, 2000)},
+        {"500-999": (500, 1000), "1.000-1.499": (1000, 1500)},
+        {"0.500-1.000": (0.5, 1), "1.000-2.000": (1, 2)},
+        {"$1-$10k": (1, 1e4), "$10k-$20k": (1e4, 2e4)},
+        {"$0": (0, 0), "$1-10k": (1, 1e4), "$10-20k": (1e4, 2e4)},
+        {"<$1k": (0, 1e3), "$1-$10k": (1e3, 1e4), "$10k-$20k": (1e4, 2e4)},
+        {"$10-$20k": (1e4, 2e4), "$20-$30k": (2e4, 3e4)},
+        {"5 nM": (5, 5), "<6 nM": (-inf, 6), "0.3 µM": (300, 300)},
+        {"<5 UG/L": (-inf, 5), "7 µg/l": (7, 7), "0.02 MG/L": (20, 20)},
+        {"6-11 months": (0.5, 1), "1-2 years": (1, 3), "3+ years": (3, inf)},
+        {"$5": (5, 5), "6 USD": (6, 6)},
+        {"None": (0, 0), "1-2": (1, 3), "3-5": (3, 5)},
+        {"None": (-inf, inf), "0-5": (0, 5), "5-9": (5, 9)},
+        {"Never": (0, 0), "1-2 times": (1, 3), "3+ times": (3, inf)},
+        {"1-2": (1, 3), "3": (3, 3), "3-4": (3, 5), "5+": (5, inf), "1-2,3": (1, 3)},
+        {"$0-$9,999": (0, 1e4), "$10,000-$19,999,$20,000+": (1e4, inf)},
+        {"10-20;20-30": (10, 30), "10-20, Don't know": (10, 20)},
+        {"0.5 U": (-inf, 0.5), "0.9 B": (0.9, 0.9), "1.2": (1.2, 1.2)},
+        {"10-20 U": (10, 20), "20-30 U": (20, 30)},
+    ],
+    ids=lambda column: " | ".join(column),
+)
+def test_each_text_is_read_in_the_light_of_the_others(column):
+    assert dict(zip(column, parse(*column), strict=True)) == column
+
+
+@pytest.mark.parametrize(
+    ("texts", "message"),
+    [
+        (("None", "10-20", "20-30"), "the answer 0 or a blank"),
+        (("1.000-2.000", "2.000-3.000"), "could be 1000"),
+        ((">10, <20",), "overlap"),
+        (("²5", "7"), "--encoding"),
+        (("5 nM", "3 µM", "4 nM", "7"), "has no unit"),
+    ],
+)
+def test_ambiguous_columns_are_refused(texts, message):
+    with pytest.raises(TextError, match=message):
+        parse(*texts)
+
+
+def test_which_bounds_are_excluded():
+    texts = ["<5", "≤5", ">10", "10+", "(2,3]", "[2,3)", "over 2 to under 3", "5 U"]
+    assert [2 * a + b for a, b in parse_intervals(texts).strict] == [1, 0, 2, 0, 2, 1, 3, 1]
+    assert parse_intervals(["1-2", "3-4"]).strict == [(False, True), (False, False)]
 
 
 def test_other_ranges_stay_as_written():

@@ -46,7 +46,7 @@ def test_refusals_are_counted():
         ({"interval": ["1-2"], "target": [5]}, "row 0 .* contradict"),
         ({"target": ["<5"]}, "use --interval"),
         ({"target": [inf]}, "not a finite value"),
-        ({"target": [1], "qualifier": ["~"]}, '"~" is not a qualifier'),
+        ({"target": [1], "qualifier": ["X"]}, '"X" is not a qualifier'),
         ({"target": [1], "event": [2]}, '"2" is neither true nor false'),
         ({"target": [1], "event": [None]}, "whether the value was observed"),
         ({"event": [1]}, "--event needs --target"),

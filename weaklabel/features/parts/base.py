@@ -19,6 +19,13 @@ class Output(NamedTuple):
 class Part(Stateful):
     """Makes some of the matrix's columns from some of the table's."""
 
+    #: How its columns were written in training, by name. The feature map saves and sets this.
+    _written: dict[str, Any] | None = None
+
+    def recall(self, written: dict[str, Any] | None) -> None:
+        """Take note of how the training columns were written."""
+        self._written = written
+
     def outputs(self) -> list[Output]:
         """The columns that it makes."""
         raise NotImplementedError

@@ -23,8 +23,13 @@ class Dates(Part):
         self.varies = bool(len(days) and np.ptp(days) > 0)
         self.centre = float(days.mean()) if self.varies else 0.0
         self.spread = float(days.std()) if self.varies else 1.0
+        self._middle = float(days.min() + days.max()) / 2 if self.varies else 0.0
         self.cycles = [name for name in _CYCLES if self.varies and _covers(days, _CYCLES[name])]
         self.weekend = "day of week" in self.cycles and 0 < float(_weekend(days).mean()) < 1
+
+    def written(self) -> dict[str, float]:
+        """The middle of the training days. A year of two digits is the one nearest to that."""
+        return {"middle": self._middle}
 
     def outputs(self) -> list[Output]:
         parts = [f"{cycle} ({wave})" for cycle in self.cycles for wave in ("sine", "cosine")]
@@ -33,7 +38,9 @@ class Dates(Part):
         return [trend, *(Output(f"{self.name} {part}", self.name) for part in parts)]
 
     def transform(self, table: Table, dtype: Any) -> Matrix:
-        days = table.column(self.name).dates(self.day_first)[0] / _DAY
+        middle = (self._written or {}).get(self.name, {}).get("middle", self.centre)
+        last_year = int(1970 + middle / _CYCLES["time of year"] + 50) if self.varies else None
+        days = table.column(self.name).dates(self.day_first, last_year)[0] / _DAY
         columns: list[Any] = [(days - self.centre) / self.spread]
         for cycle in self.cycles:
             angle = 2 * np.pi * (days / _CYCLES[cycle] % 1)

@@ -22,7 +22,7 @@ def count_levels(column: Column) -> Counter[str]:
     texts, index = column.distinct
     counts: Counter[str] = Counter()
     for text, count in zip(texts, np.bincount(index).tolist(), strict=True):
-        counts[_level(text)] += count
+        counts[level_of(text)] += count
     return counts
 
 
@@ -38,7 +38,7 @@ class Categories(Part):
         least = 2 if len(counts) > MAX_DENSE_LEVELS else 1
         ranked = sorted(counts, key=lambda level: (-counts[level], level))[:MAX_LEVELS]
         self.levels = sorted(level for level in ranked if counts[level] >= least)
-        shown = {_level(text): text for text in reversed(column.distinct[0])} | {"": "(blank)"}
+        shown = {level_of(text): text for text in reversed(column.distinct[0])} | {"": "(blank)"}
         self.shown = [shown[level] for level in self.levels]
         #: Of two levels, the second's share of the rows, which stands in for an unseen one.
         self.share = counts[self.levels[1]] / len(column) if len(counts) == 2 else None
@@ -48,7 +48,7 @@ class Categories(Part):
         return [Output(f"{self.name} = {level}", self.name) for level in shown]
 
     def transform(self, table: Table, dtype: Any) -> Matrix:
-        texts, index = table.column(self.name).distinct
+        texts, index = table.column(self.name).worded.distinct
         codes = self._encode(table)
         if len(self.levels) <= MAX_DENSE_LEVELS and (unseen := np.flatnonzero(codes < 0)).size:
             self._note_unseen(table, texts[index[unseen[0]]], len(unseen))
@@ -68,8 +68,8 @@ class Categories(Part):
         if not hasattr(self, "_codes"):
             self._codes = {level: code for code, level in enumerate(self.levels)}
             self._codes.setdefault("none", self._codes.get("", -1))
-        texts, index = table.column(self.name).distinct
-        return np.array([self._codes.get(_level(text), -1) for text in texts], dtype=int)[index]
+        texts, index = table.column(self.name).worded.distinct
+        return np.array([self._codes.get(level_of(text), -1) for text in texts], dtype=int)[index]
 
     def _note_unseen(self, table: Table, example: str, rows: int) -> None:
         """Predicting goes on, but a recoded column would otherwise lose its effect in silence."""
@@ -81,6 +81,7 @@ class Categories(Part):
             table.notes.append(note)
 
 
-def _level(text: str) -> str:
+def level_of(text: str) -> str:
+    """What is left of a cell when case, spacing and a closing full stop do not count."""
     key = loose_key(text)
     return "" if key in words.MISSING else key.removesuffix(".")

@@ -6,11 +6,10 @@ from typing import Any
 import numpy as np
 lazy from scipy import sparse
 
-from weaklabel.base.text import fold
 from weaklabel.base.types import Bools, Floats, Matrix
 from weaklabel.features.parts.base import Output, Part
-from weaklabel.tables import Column, Table
-from weaklabel.tables.cells import words
+from weaklabel.features.rereading import reread
+from weaklabel.tables import Table
 
 #: No scaled value is larger, so that its square fits a float32.
 _LARGEST = 1e15
@@ -57,7 +56,13 @@ class Numbers(Part):
     def _read(self, table: Table, names: list[str]) -> Floats:
         if table.array is not None:
             return np.asarray(select(table, names))
-        return stack([_reread(table.column(name)) for name in names], len(table))
+        sizes = dict(zip(self.names, np.abs(self.mean) + self.spread, strict=True))
+        known = self._written
+        columns = [
+            reread(table.column(name), None if known is None else known.get(name, {}), sizes[name])
+            for name in names
+        ]
+        return stack(columns, len(table))
 
     def scale_training(self, raw: Floats, dtype: Any) -> Floats:
         """Encode the values that it was fitted on."""
@@ -127,20 +132,6 @@ def select(table: Table, names: list[str], *, keep_sparse: bool = False) -> Matr
 def stack(columns: list[Floats], rows: int) -> Floats:
     """Columns side by side, (rows, len(columns))."""
     return np.array(columns, dtype=np.float64).reshape(len(columns), rows).T
-
-
-def _reread(column: Column) -> Floats:
-    """Read a column that held numbers or flags in training."""
-    values, stray = column.try_numbers()
-    if not stray.any():
-        return values
-    if column.matches(lambda text: fold(text) in words.FLAGS or words.is_missing(text)).all():
-        return column.flags()
-    column.refuse_any(
-        stray & ~column.matches(words.is_no_answer),
-        "is not a number, as this column was in training. Correct it, or leave the cell empty.",
-    )
-    return values
 
 
 def _chunks(raw: Floats) -> Iterator[slice]:

@@ -19,6 +19,16 @@ _UNAMBIGUOUS = re.compile(
     rf"|{_MONTH} (?:\d\d?(?:st|nd|rd|th)?,? )?\d{{4}})){_TIME}",
     re.IGNORECASE,
 )
+_SHORT_YEAR = re.compile(
+    rf"(\d\d?/\d\d?/|(?:[a-z]{{3,9}},? )?\d\d?(?:st|nd|rd|th|\.)?[- ]{_MONTH}[- ,]+)"
+    r"(\d\d)(?![\d:])",
+    re.IGNORECASE,
+)
+_LAST_YEAR, _RUN_GAP = 2029, 5
+_OFFSET = re.compile(r" ?(?:GMT|UTC) ?([-+])(\d\d?):?(\d\d)?(?: \(.*\))?$")
+#: Hours from UTC, for the names that mean one zone only.
+_ZONES = {"UTC": 0, "GMT": 0, "WET": 0, "WEST": 1, "CET": 1, "CEST": 2, "EET": 2, "EEST": 3}
+_ZONES |= {"EDT": -4, "EST": -5, "CDT": -5, "MDT": -6, "MST": -7, "PDT": -7, "PST": -8, "JST": 9}
 _DATE_NAME = re.compile(r"(?<![A-Za-z])(?i:date|datum|datetime|timestamp|dob)(?![a-z])|[a-z]Date\b")
 # Spreadsheets count days from 1899-12-30. These are 1927 and 2099; below lie years and codes.
 _SERIALS, _SERIAL_OF_1970 = (10_000, 73_050), 25_569
@@ -42,14 +52,23 @@ def looks_like_date(text: str) -> bool:
     return bool(_UNAMBIGUOUS.fullmatch(text) or _DAY_AND_MONTH.fullmatch(text))
 
 
-def read_dates(texts: Sequence[str], day_first: bool | None) -> tuple[Floats, bool | None]:
-    """Read a column's distinct texts.
+def read_dates(
+    texts: Sequence[str], day_first: bool | None, last_year: int | None, name: str
+) -> tuple[Floats, bool | None]:
+    """Read the distinct texts of the column with this name.
 
     Returns seconds since 1970 in UTC (NaN for what is no date), and whether the day came first.
-    `day_first` is used only when the texts themselves leave that open.
+    `day_first` is used only when the texts themselves leave that open. `last_year` is the latest
+    year that two digits can mean.
     """
-
-    texts = [tidy(text) for text in texts]
+    texts = [_with_offset(tidy(text)) for text in texts]
+    short = [_SHORT_YEAR.match(text) for text in texts]
+    if years := {int(match[2]) for match in short if match}:
+        last = last_year or _last_year(years, name)
+        texts = [
+            f"{m[1]}{last - (last - int(m[2])) % 100}{text[m.end() :]}" if m else text
+            for text, m in zip(texts, short, strict=True)
+        ]
     matches = [_DAY_AND_MONTH.fullmatch(text) for text in texts]
     day_first = _day_first(matches, day_first)
     spelt = pd.Series(
@@ -61,6 +80,29 @@ def read_dates(texts: Sequence[str], day_first: bool | None) -> tuple[Floats, bo
     )
     times = pd.to_datetime(spelt, format="mixed", utc=True, errors="coerce")
     return to_seconds(times.dt.tz_localize(None).to_numpy()), day_first
+
+
+def _with_offset(text: str) -> str:
+    """A zone as a plain offset. pandas takes GMT+2 for -02:00, and a name by the machine's zone."""
+    if not text[-1:].isalpha() and "GMT" not in text and "UTC" not in text:
+        return text
+    if match := _OFFSET.search(text):
+        return f"{text[: match.start()]} {match[1]}{match[2]:0>2}:{match[3] or '00'}"
+    start, _, zone = text.rpartition(" ")
+    if zone in _ZONES:
+        return f"{start} {_ZONES[zone]:+03}:00"
+    return "" if re.fullmatch(r"[A-Z]{3,5}", zone) and ":" in start else text
+
+
+def _last_year(years: set[int], name: str) -> int:
+    """As in a spreadsheet, 30 is 1930; but a run of years across that turn is not torn apart."""
+    ordered = sorted(_LAST_YEAR - (_LAST_YEAR - year) % 100 for year in years)
+    runs = np.split(ordered, np.flatnonzero(np.diff(ordered) > _RUN_GAP) + 1)
+    if len(runs) < 2 or ordered[0] + 100 - ordered[-1] > _RUN_GAP:
+        return _LAST_YEAR
+    if runs[0][-1] < 1960 and not re.search(r"(?i)birth|born|dob", name):
+        return int(runs[0][-1]) + 100
+    return int(runs[-1][0]) - 1
 
 
 def to_seconds(times: np.ndarray) -> Floats:
@@ -91,6 +133,4 @@ def _day_first(matches: Sequence[re.Match[str] | None], known: bool | None) -> b
 def _year_first(match: re.Match[str], day_first: bool | None) -> str:
     first, _, second, year, time = match.groups()
     day, month = (first, second) if day_first else (second, first)
-    if len(year) == 2:
-        year = ("19" if int(year) >= 69 else "20") + year  # the POSIX pivot
     return f"{year}-{month:0>2}-{day:0>2}{time}" if int(month) <= 12 else ""

@@ -1,24 +1,29 @@
 """Numbers as people write them: `1,234.5`, `1.234,5`, `$ 12`, `(40)`, `15 %`."""
 
 import re
+import unicodedata
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from typing import Literal, NamedTuple
 
 from weaklabel.base.text import tidy
+from weaklabel.tables.cells.units import CURRENCY, UNIT
 
 #: What the rest of a file says of its decimal mark. With "?" even `1.234` is in doubt.
 type Hint = Literal[".", ",", "?", ""]
 
-CURRENCY = r"(?:(?:US|[ACR]|NZ|HK)?\$|[€£¥₹₩₽]|USD|EUR|GBP|CHF|JPY|CAD|AUD|INR)"
 DIGITS = r"(?:\d{1,3}(?:[ ']\d{3})+(?!\d)(?:[.,]\d+)?|\d+(?:[.,]\d+)*\.?|[.,]\d+)(?:[eE][-+]?\d+)?"
 _CELL = re.compile(
     rf"(?P<open>\()?(?P<sign>[-+])? ?(?P<before>{CURRENCY})? ?(?P<inner>[-(])?"
     rf"(?P<digits>{DIGITS}|(?i:inf(?:inity)?)|∞)(?P<minus>-)?"
-    rf"(?: ?(?P<after>{CURRENCY}|%|°[CF]?)| (?P<unit>[^\W\d][\w/]*))?(?P<close>\))?"
+    rf"(?: ?(?P<after>{CURRENCY}|%|°[CF]?)| (?P<unit>{UNIT}|[^\W\d][\w/]*))?(?P<close>\))?"
 )
 _MULTIPLIER = re.compile(r"(?i)k|b|bn|mn|thousand|million|billion|(?-i:M)")
 _EITHER = re.compile(r"[1-9]\d{0,2}[.,]\d{3}")
+_RAISED = "⁰¹²³⁴⁵⁶⁷⁸⁹⁺⁻"
+_POWER_OF_TEN = re.compile(
+    rf"(?:(?<=\d) ?([x×*·]) ?|(?<![\d.,]))10(?:\^([-+−]?\d+)|([⁺⁻]?[{_RAISED[:10]}]+))"
+)
 _GROUPED = r"(?:\d*|[1-9]\d{0,2}(?:G\d{2,3})*G\d{3})(?:D\d*)?(?:[eE][-+]?\d+)?"
 _VALID = {
     ".": re.compile(_GROUPED.replace("G", "[, ']").replace("D", r"\.")),
@@ -34,6 +39,12 @@ class AmbiguousError(Exception):
         self.index = index
 
 
+class Native(str):
+    """The text of a number that was stored as one, so that its point is a decimal point."""
+
+    __slots__ = ()
+
+
 class Numeral(NamedTuple):
     """A cell that looks like a number, before its separators are understood."""
 
@@ -41,11 +52,29 @@ class Numeral(NamedTuple):
     digits: str
     currency: str
     unit: str
+    native: bool = False
+
+
+def spell(text: str) -> str:
+    """Tidy text, with `2×10³` as `2e3`.
+
+    Any other raised or circled digit, outside a unit such as m², becomes U+FFFD. It is a footnote
+    or a sign from another code page, and tidying would make a plain digit of it.
+    """
+    if text.isascii() and "^" not in text:
+        return tidy(text)
+    text = _POWER_OF_TEN.sub(lambda m: f"{'e' if m[1] else '1e'}{tidy(m[2] or m[3])}", text)
+    return tidy(
+        "".join(
+            "\ufffd" if unicodedata.category(char) == "No" and not before.isalpha() else char
+            for before, char in zip(" " + text, text, strict=False)
+        )
+    )
 
 
 def split(text: str) -> Numeral | None:
     """Take a cell apart, or return None if it is no number."""
-    match = _CELL.fullmatch(tidy(text))
+    match = _CELL.fullmatch(spell(text))
     if not match or bool(match["close"]) != bool(match["open"] or match["inner"] == "("):
         return None
     signs = [match["sign"] == "-", match["inner"] == "-", match["minus"], match["close"]]
@@ -54,7 +83,8 @@ def split(text: str) -> Numeral | None:
         return None
     if re.fullmatch(CURRENCY, unit):
         unit, currency = "", unit
-    return Numeral(-1 if any(signs) else 1, match["digits"], currency, unit)
+    sign = -1 if any(signs) else 1
+    return Numeral(sign, match["digits"], currency, unit, isinstance(text, Native))
 
 
 def evident_mark(digits: str) -> str:
@@ -68,7 +98,9 @@ def evident_mark(digits: str) -> str:
 def file_hint(cells: Iterable[str], separator: str) -> Hint:
     """What a sample of a file's cells says of its decimal mark."""
     numerals = (split(cell) for cell in cells if "." in cell or "," in cell)
-    marks = {evident_mark(numeral.digits) for numeral in numerals if numeral} - {""}
+    marks = {
+        evident_mark(numeral.digits) for numeral in numerals if numeral and not numeral.native
+    } - {""}
     if marks == {"."}:
         return "."
     if marks == {","} and separator != ",":
@@ -77,9 +109,16 @@ def file_hint(cells: Iterable[str], separator: str) -> Hint:
     return "?" if separator == ";" else ""
 
 
+def may_be_grouped(texts: Sequence[str]) -> bool:
+    """Whether they are like `850` beside `1.200`: hundreds, and points before three digits."""
+    dotted, whole = [t for t in texts if "." in t], [t for t in texts if t.isdigit()]
+    hundreds = sum(len(text) == 3 for text in whole)
+    return bool(dotted) and 2 * hundreds > len(whole) and all(map(_EITHER.fullmatch, dotted))
+
+
 def decimal_mark(numerals: Sequence[Numeral | None], hint: Hint) -> str:
     """Settle a column's decimal mark from its own values, and failing that from its file."""
-    present = [numeral for numeral in numerals if numeral]
+    present = [numeral for numeral in numerals if numeral and not numeral.native]
     votes = Counter(evident_mark(numeral.digits) for numeral in present)
     if votes["."] or votes[","]:
         return "," if votes[","] > votes["."] else "."
@@ -90,10 +129,11 @@ def decimal_mark(numerals: Sequence[Numeral | None], hint: Hint) -> str:
     used, other = (",", ".") if "," in first.digits else (".", ",")
     if hint in (".", ","):
         return hint
-    if used == "." and hint != "?":
+    digits = [numeral.digits for numeral in present]
+    if used == "." and hint != "?" and not may_be_grouped(digits):
         return "."
     # Money has no third decimal; and of many true decimals, some would be shorter than three.
-    whole = [numeral.digits for numeral in present if numeral.digits.isdigit()]
+    whole = [each for each in digits if each.isdigit()]
     if first.currency or (len(either) >= 30 and whole and max(map(len, whole)) <= 3):
         return other
     raise AmbiguousError(
@@ -104,29 +144,11 @@ def decimal_mark(numerals: Sequence[Numeral | None], hint: Hint) -> str:
     )
 
 
-def plain(digits: str, mark: str) -> str | None:
-    """Unsigned digits as Python writes them, or None if they do not fit the decimal mark."""
+def plain(numeral: Numeral, mark: str) -> str | None:
+    """Its unsigned digits as Python writes them, or None if they do not fit the decimal mark."""
+    digits, mark = numeral.digits, "." if numeral.native else mark
     if digits[0] in "iI∞":
         return "inf"
     if not _VALID[mark].fullmatch(digits):
         return None
     return re.sub("[, ']" if mark == "." else "[. ']", "", digits).replace(",", ".")
-
-
-def read_numbers(texts: Sequence[str], hint: Hint) -> list[float | None]:
-    """Read a column's distinct texts. None marks those that are not numbers like the rest."""
-    numerals = [split(text) for text in texts]
-    mark = decimal_mark(numerals, hint)
-    unit = _commonest(numeral.unit for numeral in numerals if numeral)
-    currency = _commonest(numeral.currency for numeral in numerals if numeral and numeral.currency)
-    values: list[float | None] = []
-    for numeral in numerals:
-        alike = numeral and numeral.unit == unit and numeral.currency in ("", currency)
-        digits = plain(numeral.digits, mark) if numeral and alike else None
-        values.append(numeral.sign * float(digits) if numeral and digits else None)
-    return values
-
-
-def _commonest(texts: Iterable[str]) -> str:
-    counts = Counter(texts)
-    return max(counts, key=lambda text: (counts[text], not text), default="")

@@ -18,8 +18,28 @@ _NO_ANSWER = re.compile(
     r"|(i )?(do not|don'?t|does not|doesn'?t) (know|remember|recall|apply)|can'?t say|dk|iap"
     r"|no (answer|response|reply|data|opinion)|unknown|unsure|undisclosed|unanswered|skipped"
     r"|not (applicable|available|answered|asked|stated|reported|known|sure|given|measured|tested)"
-    r"|inapplicable"
+    r"|inapplicable|not (sampled|analy[sz]ed|ascertained|in universe)|(legitimate|valid) skip"
 )
+_LIMIT = (
+    r"(the )?((lower|upper|method) )?([lu]?lo[dqr]|[mip]?[dq]l|[ml]?rl"
+    r"|(detection|reporting|quanti(fic|t)ation)( limit| level)?"
+    r"|limit( of (detection|reporting|quanti(fic|t)ation))?)"
+)
+_BELOW_LIMIT = re.compile(
+    r"<|n[./]?d\.?|b[dqr]l|bl+o?[dq]|dnq|detected,? not quantified"
+    rf"|(non|not|none|un)[- ]?detect(s|ed|able)?( at {_LIMIT})?"
+    rf"|(present )?(<=? ?|≤ ?|(below|less than|under) ){_LIMIT}"
+)
+_ABOVE_LIMIT = re.compile(
+    r">|alo?q|aql|tntc|too numerous to count"
+    rf"|(present )?(>=? ?|≥ ?|(above|greater than) ){_LIMIT}"
+)
+
+
+def limit_side(text: str) -> int:
+    """-1 for a laboratory's `ND`, `<LOD` or `BLQ`; 1 for `>ULOQ` and the like; otherwise 0."""
+    folded = fold(text).strip("*()[] ")
+    return -1 if _BELOW_LIMIT.fullmatch(folded) else int(bool(_ABOVE_LIMIT.fullmatch(folded)))
 
 
 def is_missing(text: str) -> bool:

@@ -6,7 +6,7 @@ import itertools
 import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any
 
@@ -41,7 +41,10 @@ def read_delimited(file: TextFile) -> Table:
     csv.field_size_limit(max(csv.field_size_limit(), limits.MAX_LINE_BYTES))
     with file.text() as stream:
         head = "".join(itertools.islice(stream.readlines(2**20), grid.SAMPLE_ROWS))
-    separator = max(_SEPARATORS, key=lambda each: _regularity(_split(head, each)))
+    try:
+        separator = max(_SEPARATORS, key=lambda each: _regularity(_split(head, each)))
+    except csv.Error as error:
+        raise InputError(f"{file.name} has a quotation mark out of place ({error}).") from None
     sample = _split(head, separator)
     at = grid.find_header(sample, file.name)
     header, body = sample[at], sample[at + 1 :]
@@ -55,8 +58,8 @@ def read_delimited(file: TextFile) -> Table:
     if file.size > LARGE_BYTES and tidy:
         columns = _read_quickly(layout, _decimal_columns(body, origin), origin)
     if columns is None:
-        texts = grid.read_body(_rows(layout), layout.width, at + 2, file.name)
-        columns = [Column("", unescape(text), origin) for text in texts]
+        columns = grid.read_body(_rows(layout), layout.width, at + 2, origin)
+        columns = [replace(column, values=unescape(column.values)) for column in columns]
     header = unescape(pa.array(header, pa.string())).to_pylist()
     return grid.assemble(header, columns, at + 2, origin)
 
@@ -95,8 +98,12 @@ def _decimal_columns(body: Sequence[grid.Row], origin: Origin) -> set[int]:
     """The columns that start with plain decimals, which take much less room as floats."""
     if origin.hint in (",", "?"):
         return set()
-    columns = itertools.zip_longest(*body[:20], fillvalue="")
-    return {at for at, cells in enumerate(columns) if any(map(_DECIMAL.fullmatch, cells))}
+    columns = itertools.zip_longest(*body, fillvalue="")
+    return {
+        at
+        for at, cells in enumerate(columns)
+        if any(map(_DECIMAL.fullmatch, cells[:20])) and not numerals.may_be_grouped(cells)
+    }
 
 
 def _read_quickly(layout: _Layout, decimals: set[int], origin: Origin) -> list[Column] | None:

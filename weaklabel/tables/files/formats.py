@@ -15,9 +15,11 @@ from weaklabel.tables import memory
 from weaklabel.tables.column import Origin
 from weaklabel.tables.files import limits
 from weaklabel.tables.files.delimited import read_delimited
+from weaklabel.tables.files.headers import without_extra_headers
 from weaklabel.tables.files.jsonlines import read_json
+from weaklabel.tables.files.labelled import read_labelled
+from weaklabel.tables.files.sheets.workbook import read_workbook
 from weaklabel.tables.files.textfile import TextFile
-from weaklabel.tables.files.workbook import read_workbook
 from weaklabel.tables.table import Table, header_names
 
 
@@ -29,11 +31,11 @@ def read_file(path: Path, encoding: str | None) -> Table:
             f"There is no file {path}. {did_you_mean(path.name, beside, False)}".strip()
         )
     try:
-        return _read(path, encoding)
+        return without_extra_headers(_read(path, encoding))
     except UnicodeError:
         raise InputError(
-            f"{path.name} is not readable text{f' in {encoding}' if encoding else ''}. Name its "
-            "code page with --encoding, or save it as CSV in UTF-8."
+            f"{path.name} is not readable text{f' in {encoding}' if encoding else ''}. Save it as "
+            "CSV in UTF-8, or name its code page with --encoding."
         ) from None
     except (OSError, pa.ArrowException, zipfile.BadZipFile) as error:
         reason = getattr(error, "strerror", None) or error
@@ -46,10 +48,10 @@ def _read(path: Path, encoding: str | None) -> Table:
         start = stream.read(64 if regular else limits.MAX_BYTES + 1)  # a pipe reads only once
     if start.startswith(b"PAR1"):
         return _read_parquet(path)
-    if start.startswith(b"PK\x03\x04"):
+    if start.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")):
         return read_workbook(path)
-    if start.startswith(b"\xd0\xcf\x11\xe0"):
-        raise InputError(f"{path.name} is an old or locked workbook. Save it as .xlsx or CSV.")
+    if found := re.match(rb"\$FL[23]|(<stata_dta>|[h-s][\x01\x02]\x01)", start):
+        return read_labelled(path, encoding, stata=bool(found[1]))
     file = TextFile(path if regular else start, path.name, _compression(start), encoding)
     with file.text() as text:
         opening = text.read(200)
@@ -57,7 +59,12 @@ def _read(path: Path, encoding: str | None) -> Table:
         raise InputError(f"{path.name} is not a table that can be read. Save it as CSV in UTF-8.")
     named_json = {".jsonl", ".ndjson", ".json"} & {suffix.lower() for suffix in path.suffixes}
     is_json = named_json or re.match(r'\s*\[?\s*\{\s*"', opening)
-    return read_json(file) if is_json else read_delimited(file)
+    table = read_json(file) if is_json else read_delimited(file)
+    if file.encoding == "cp1252" and not encoding:
+        table.notes.append(
+            f"{path.name} was read as Windows-1252. If it has another code page, give --encoding."
+        )
+    return table
 
 
 def _compression(start: bytes) -> str | None:
@@ -84,4 +91,10 @@ def _read_parquet(path: Path) -> Table:
         memory.to_column(name, data[field.name].cast(field.type), origin)
         for name, field in zip(names, fields, strict=True)
     ]
+    # pandas stores an index that counts up as its name and its ends alone.
+    for index in (schema.pandas_metadata or {}).get("index_columns", ()):
+        if isinstance(index, dict) and index.get("name") not in (None, *names):
+            values = np.arange(len(data)) * index["step"] + index["start"]
+            if len(range(index["start"], index["stop"], index["step"])) == len(data):
+                columns.append(memory.to_column(str(index["name"]), values, origin))
     return Table(origin, len(data), columns)

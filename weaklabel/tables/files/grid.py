@@ -11,19 +11,19 @@ import numpy as np
 import pyarrow as pa
 
 from weaklabel.base.errors import InputError
-from weaklabel.base.text import fold, quote
-from weaklabel.base.types import Ints
-from weaklabel.tables.cells import dates, numerals
-from weaklabel.tables.cells.words import FLAGS, is_missing, is_no_answer
-from weaklabel.tables.column import Column, Origin, trimmed
+from weaklabel.base.text import quote
+from weaklabel.tables.cells import numerals
+from weaklabel.tables.column import Column, Origin, from_cells, text_column
 from weaklabel.tables.files import limits
 from weaklabel.tables.table import Table, header_names
 
 type Row = Sequence[str]
 SAMPLE_ROWS = 200
+#: Stands in a cell for a formula that was never calculated.
+UNSAVED = "=\0"
+_NONE = np.zeros(0, dtype=bool)
 _BATCH_CELLS = 200_000
 _TOTAL = re.compile(r"(?i)(grand )?totals?:?|sum:?")
-_UNIT = re.compile(r"\D{1,20}(?:(?<=[a-z^])-?[123]\D{0,8})?")
 _REMARK = re.compile(r"#\s(?!of\s).{12,}|sep=.?|```\w*")
 _FOOTNOTE = re.compile(r"(?is)#\s.*|```|(source|notes?): .*")
 
@@ -45,6 +45,9 @@ def find_header(sample: Sequence[Row], name: str) -> int:
     # In a narrow table, "Exported:,2026-03-04" is as wide as the header.
     header = next((at for at in wide if not sample[at][0].rstrip().endswith(":")), wide[0])
     above = [at for at, _ in rows if at < header]
+    # SurveyMonkey names a question once, over the first of its options.
+    if above and {"Response", "Open-Ended Response"} & set(sample[header]):
+        return above[-1]
     # Numbers here are values, so the rows are wider than their header: its last name is blank,
     # or it is the only column and has decimal commas.
     numbers = [bool(numerals.split(cell)) for cell in sample[header] if cell.strip()]
@@ -53,8 +56,14 @@ def find_header(sample: Sequence[Row], name: str) -> int:
     return 0 if above == [0] and header == 1 and numbers == [True, True] else header
 
 
-def read_body(rows: Iterable[Row], width: int, first: int, name: str) -> list[Any]:
-    """Gather rows, numbered from `first`, into Arrow text columns. Short rows are padded."""
+def read_body(
+    rows: Iterable[Row], width: int, first: int, origin: Origin, *, typed: bool = False
+) -> list[Column]:
+    """Gather rows, numbered from `first`, into columns of text. Short rows are padded.
+
+    Only if they are `typed` can cells be `Native`.
+    """
+    name = origin.name
     chunks: list[list[Any]] = [[] for _ in range(width)]
     fitted = (
         row if len(row) == width else _fit(row, width, f"{name} row {number}")
@@ -64,13 +73,13 @@ def read_body(rows: Iterable[Row], width: int, first: int, name: str) -> list[An
     while batch := list(itertools.islice(fitted, max(100, _BATCH_CELLS // width))):
         limits.check_shape(name, count + len(batch), width)
         for chunk, cells in zip(chunks, zip(*batch, strict=True), strict=True):
-            chunk.append(pa.array(cells, pa.string()))
+            chunk.append(from_cells(cells) if typed else (pa.array(cells, pa.string()), _NONE))
         count += len(batch)
-    return [trimmed(pa.chunked_array(chunk, pa.string())) for chunk in chunks]
+    return [text_column("", chunk, origin) for chunk in chunks]
 
 
 def assemble(header: Row, columns: list[Column], first: int, origin: Origin) -> Table:
-    """Name the columns, and drop empty rows, empty unnamed columns, units and any footer."""
+    """Name the columns, and drop empty rows, empty unnamed columns and any footer."""
     count = len(columns[0])
     origin = replace(origin, rows=np.arange(first, first + count, dtype=np.int32), in_file=True)
     kept = [
@@ -88,9 +97,6 @@ def assemble(header: Row, columns: list[Column], first: int, origin: Origin) -> 
             break
     filled = np.flatnonzero(~empty)
     notes = [f"The header of {origin.name} is row {first - 1}."] if first > 2 else []
-    if len(filled) > 2 and _holds_units(kept, int(filled[0]), filled[1:21]):
-        notes.append(f"{table.where(filled[0])} gives units, and was left out.")
-        filled = filled[1:]
     while len(filled) > 2 and (closing := _closing_row(kept, int(filled[-1]))):
         notes.append(f"{table.where(filled[-1])} is a {closing}, and was left out.")
         filled = filled[:-1]
@@ -114,22 +120,6 @@ def _blank(column: Column) -> Any:
     return np.isnan(column.values)
 
 
-def _holds_units(columns: list[Column], at: int, below: Ints) -> bool:
-    """Whether a row has no values: only units over numbers, and perhaps remarks in brackets."""
-    units = 0
-    for column in columns:
-        if not (cell := _cell(column, at)):
-            continue
-        if not _UNIT.fullmatch(cell) or is_no_answer(cell) or (is_missing(cell) and cell != "-"):
-            return False
-        under = [text for row in below if not is_missing(text := _cell(column, int(row)))]
-        if under and all(numerals.split(text) or dates.looks_like_date(text) for text in under):
-            units += fold(cell) not in FLAGS and not numerals.split(cell)
-        elif cell[0] not in "([-":
-            return False
-    return units > 0 and len(columns) > 1
-
-
 def _closing_row(columns: list[Column], at: int) -> str:
     """Say whether a row is a "total" or a "footnote", which only its first cell can tell."""
     if len(columns) < 2 or columns[0].kind != "U":
@@ -142,7 +132,7 @@ def _closing_row(columns: list[Column], at: int) -> str:
         return "" if rest else "footnote"
     # "Total" further up too is a category like any other.
     only_here = columns[0].values.index(first).as_py() == at
-    return "total" if only_here and all(map(numerals.split, rest)) else ""
+    return "total" if only_here and all(numerals.split(c) or c == UNSAVED for c in rest) else ""
 
 
 def _cell(column: Column, at: int) -> str:

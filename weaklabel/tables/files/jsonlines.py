@@ -6,17 +6,17 @@ from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
-import pyarrow as pa
 
 from weaklabel.base.errors import InputError
-from weaklabel.tables.column import Column, Origin, trimmed
+from weaklabel.tables.cells.numerals import Native
+from weaklabel.tables.column import Origin, from_cells, text_column
 from weaklabel.tables.files import limits
 from weaklabel.tables.files.textfile import TextFile
 from weaklabel.tables.table import Table, header_names
 
 _BATCH_ROWS = 5000
 # Arrow's reader would refuse a key that holds both 7 and "n/a", and lose the 0 of 1.10.
-_decode = json.JSONDecoder(parse_float=str, parse_int=str, parse_constant=str).decode
+_decode = json.JSONDecoder(parse_float=Native, parse_int=Native, parse_constant=Native).decode
 
 
 def read_json(file: TextFile) -> Table:
@@ -29,13 +29,15 @@ def read_json(file: TextFile) -> Table:
         limits.check_shape(file.name, max(file.lines - 1, len(lines) + len(batch)), len(keys))
         for key in keys:
             if key not in chunks:
-                chunks[key] = [pa.nulls(len(lines), pa.string())]
+                chunks[key] = [from_cells([None] * len(lines))]
             cells = (record.get(key) for record in batch.values())
-            chunks[key].append(pa.array([c if c is None else str(c) for c in cells], pa.string()))
+            chunks[key].append(
+                from_cells([c if c is None or type(c) is Native else str(c) for c in cells])
+            )
         lines += batch
     origin = Origin(file.name, np.array(lines), in_file=True)
     named = zip(header_names(chunks, file.name), chunks.values(), strict=True)
-    columns = [Column(name, trimmed(pa.chunked_array(chunk)), origin) for name, chunk in named]
+    columns = [text_column(name, chunk, origin) for name, chunk in named]
     return Table(origin, len(lines), columns)
 
 

@@ -8,15 +8,16 @@ MAX_CELLS = 200_000_000
 MAX_BYTES = 2 * 2**30
 #: Lower, because a workbook or a JSON array is held as Python objects while it is read.
 MAX_DOCUMENT_BYTES = 256 * 2**20
+MAX_DOCUMENT_CELLS = 20_000_000
 MAX_LINE_BYTES = 4 * 2**20
 
 
-def check_shape(name: str, rows: int, columns: int) -> None:
+def check_shape(name: str, rows: int, columns: int, *, document: bool = False) -> None:
     """Refuse a file with too many rows, columns or cells."""
     for count, limit, unit in (
         (rows, MAX_ROWS, "rows"),
         (columns, MAX_COLUMNS, "columns"),
-        (rows * columns, MAX_CELLS, "cells"),
+        (rows * columns, MAX_DOCUMENT_CELLS if document else MAX_CELLS, "cells"),
     ):
         if count > limit:
             raise InputError(

@@ -1,4 +1,4 @@
-"""A text file, plain or gzipped, that is known to be within the size limits."""
+"""A text file, plain or compressed, that is known to be within the size limits."""
 
 import io
 from pathlib import Path
@@ -54,15 +54,17 @@ class TextFile:
 
         Little is kept, so a file past the limits costs no memory.
         """
-        size, lines, sample = 0, 0, bytearray()
+        size, lines, run, sample = 0, 0, 0, bytearray()
         with self.bytes() as stream:
             while block := stream.read(limits.MAX_LINE_BYTES):
                 ends = np.count_nonzero(np.frombuffer(block, np.uint8) == 10) or block.count(b"\r")
-                if not ends and len(block) == limits.MAX_LINE_BYTES:
+                end = b"\n" if b"\n" in block else b"\r"
+                if run + (block.find(end) if ends else len(block)) >= limits.MAX_LINE_BYTES:
                     raise InputError(
-                        f"{self.name} has a line over the limit of {len(block) // 2**20} MiB. "
-                        "Save it with one row to a line."
+                        f"{self.name} has a line over the limit of {limits.MAX_LINE_BYTES >> 20} "
+                        "MiB. Save it with one row to a line."
                     )
+                run = len(block) - 1 - block.rfind(end) if ends else run + len(block)
                 size, lines = size + len(block), lines + int(ends)
                 if len(sample) < _SAMPLE_BYTES and (sample or not block.isascii()):
                     sample += (block if sample else block.lstrip(_ASCII))[:_SAMPLE_BYTES]

@@ -1,53 +1,25 @@
-"""Intervals written as text: `10-20`, `<5`, `50k+`, `(2,3]`, `$1000 to 2999`."""
+"""A column of intervals written as text, read together, since each can settle another."""
 
 import itertools
 import math
 import re
-from collections import Counter
+from collections import defaultdict
 from collections.abc import Sequence
 from decimal import Decimal
 from typing import NamedTuple
 
-from weaklabel.cells import is_missing, is_no_answer, numerals, quote, tidy
+import numpy as np
 
-_POWERS = {"k": 3, "thousand": 3, "m": 6, "mn": 6, "mm": 6, "million": 6}
-_POWERS |= {"b": 9, "bn": 9, "billion": 9}
-_KEYWORD = r"(?:to|and|or|through|plus|up|under|over|max|more|less)\b"
-_AMOUNT = re.compile(
-    rf"(?P<sign>[-+])?(?:(?P<before>{numerals.CURRENCY}) ?)?(?P<inner>-)?"
-    rf"(?P<digits>{numerals.DIGITS}|inf(?:inity)?\b|∞)"
-    rf"(?:(?P<gap> ?)(?P<power>{'|'.join(_POWERS)})(?![\w/]))?"
-    rf"(?: ?(?P<after>{numerals.CURRENCY}|dollars|euros))?(?P<plus>\+(?= ?[^\W\d]))?"
-    rf"(?: ?(?!{_KEYWORD})(?P<unit>%|°[CF]?|[^\W\d_]+(?:/[^\W_]+)?)(?: old)?)?",
-    re.IGNORECASE,
-)
-_BELOW = r"<|lt|under|below|(?:less|fewer|lower|younger) than"
-_UP_TO = r"<=|=<|≤|le|up to|at most|no more than|max(?:imum|\.)?|less than or equal to"
-_FROM = (
-    r">=?|=>|≥|g[te]|over|above|from|at least|no less than|min(?:imum|\.)?"
-    r"|(?:more|greater|higher|older) than(?: or equal to)?"
-)
-_JOIN = r" ?(?:-|to|through|\.\.\.?|~) ?"
-#: Each shape, with `a` for the lower bound and `b` for the upper; and whether `b` is included.
-_SHAPES = [
-    (re.compile(pattern, re.IGNORECASE), included)
-    for pattern, included in [
-        (r"(?:= ?|exactly )?(?P<a>(?P<b>.+))", False),
-        (rf"(?:{_BELOW}) ?(?P<b>.+)", False),
-        (rf"(?:{_UP_TO}) ?(?P<b>.+)", True),
-        (r"(?P<b>.+) (?:or|and|&) (?:less|fewer|under|below|lower|younger)", True),
-        (rf"(?:{_FROM}) ?(?P<a>.+)", False),
-        (
-            r"(?P<a>.+?)(?: ?\+| plus| (?:or|and|&) (?:more|over|above|up|higher|greater|older))",
-            False,
-        ),
-    ]
-]
-_RANGE_START = re.compile(rf"(?i)(?:between|{_FROM}) ?")
-_RANGE_JOIN = re.compile(
-    rf"(?i)(?:{_JOIN}|,? (?:but|and) )(?:(?P<below>{_BELOW})(?!=) ?|(?:{_UP_TO}) ?)?"
-)
-_NOTATION = re.compile(r"[\[(\]] ?(.+?) ?[\])\[]")
+from weaklabel.cells import fold, is_missing, is_no_answer, limit_side, numerals, quote, units
+from weaklabel_plugins.supervision.intervals import brackets as rules
+from weaklabel_plugins.supervision.intervals import phrases
+from weaklabel_plugins.supervision.intervals.brackets import Bracket
+from weaklabel_plugins.supervision.intervals.phrases import Amount, Phrase
+
+_ZERO = re.compile(r"never|nothing|zero|nil|no (income|earnings)|none at all")
+_TICK_SEPARATORS = [re.compile(each) for each in (r" ?[;|] ?", r", ", r",(?!\d{3}\b) ?", r", ?")]
+#: Each phrase, with the index of its text. A text with several ticks has several.
+type _Pieces = list[tuple[int, Phrase]]
 
 
 class TextError(Exception):
@@ -58,185 +30,194 @@ class TextError(Exception):
         self.index = index
 
 
-class _Amount(NamedTuple):
-    numeral: numerals.Numeral
-    power: int
+class Parsed(NamedTuple):
+    """What was read, with an entry in each list for each text.
 
+    Attributes
+    ----------
+    bounds : (lower, upper). Blanks, refusals and texts such as `ND` are (-inf, inf).
+    notes : what was assumed.
+    strict : whether the lower and the upper bound are themselves excluded.
+    sides : -1 for a text such as `ND`, which is below a limit that it does not give; 1 if above.
+    unit : the unit or currency of the bounds, or "".
+    has_unit : whether the text itself names one.
+    """
 
-class _Phrase(NamedTuple):
-    lower: _Amount | None
-    upper: _Amount | None
-    #: Whether the upper bound is the last value inside, as the 24 of `18-24`.
-    included: bool = False
-
-
-class _Bracket(NamedTuple):
-    lower: Decimal
-    upper: Decimal
-    #: One unit of the upper bound's last digit, if that bound is included; otherwise 0.
-    step: Decimal
-    money: bool
+    bounds: list[tuple[float, float]]
+    notes: list[str]
+    strict: list[tuple[bool, bool]]
+    sides: list[int]
+    unit: str
+    has_unit: list[bool]
 
 
 def parse_intervals(
-    texts: Sequence[str], hint: numerals.Hint = ""
-) -> tuple[list[tuple[float, float]], list[str]]:
-    """Read a column's distinct texts together, since each can settle how to read another.
-
-    Returns
-    -------
-    bounds : (lower, upper) for each text. Blanks and refusals are (-inf, inf).
-    notes : what was assumed.
+    texts: Sequence[str], hint: numerals.Hint = "", counts: Sequence[int] | None = None
+) -> Parsed:
+    """Read a column's distinct texts, each of which is held by `counts` rows.
 
     Raises
     ------
     TextError : for the first text that cannot be read.
     """
-    phrases = {
-        index: _phrase(index, text)
-        for index, text in enumerate(texts)
-        if not (is_missing(text) or is_no_answer(text))
-    }
-    amounts = [(index, side.numeral) for index, p in phrases.items() for side in p[:2] if side]
-    notes = _check_units(amounts)
-    mark = _decimal_mark(amounts, hint)
-    brackets = {index: _evaluate(index, phrase, mark) for index, phrase in phrases.items()}
-    for adjust in (_close_gaps, _floor_money):
-        if changed := adjust(brackets):
-            brackets |= changed
-            index, example = next(iter(changed.items()))
-            others = f", and {len(changed) - 1} more likewise" if len(changed) > 1 else ""
-            notes.append(f"Read {quote(texts[index])} as {example[0]:f} to {example[1]:f}{others}.")
-    bounds = [(-math.inf, math.inf)] * len(texts)
-    for index, bracket in brackets.items():
-        bounds[index] = float(bracket.lower), float(bracket.upper)
-    return bounds, notes
-
-
-def _phrase(index: int, text: str) -> _Phrase:
-    text = tidy(text).replace("⩽", "≤").replace("⩾", "≥")
-    if len(text) <= 200 and (phrase := _notation(text) or _one_amount(text) or _range(text)):
-        return phrase
-    raise TextError(
-        index,
-        "is not an interval. Write it like 10-20, <5, 50k+, (2,3] or 7, or leave the cell empty.",
-    )
-
-
-def _amount(text: str, *, plus: bool = False) -> _Amount | None:
-    match = _AMOUNT.fullmatch(text.strip())
-    if not match or (match["sign"] and match["inner"]) or bool(match["plus"]) != plus:
-        return None
-    currency = match["before"] or match["after"] or ""
-    power, unit = match["power"] or "", match["unit"] or ""
-    # Without a currency these are metres, millimetres and molar.
-    if not currency and (power in ("m", "mm", "mM") or (power == "M" and match["gap"])):
-        if unit:
-            return None
-        power, unit = "", power
-    sign = -1 if "-" in (match["sign"], match["inner"]) else 1
-    return _Amount(
-        numerals.Numeral(sign, match["digits"], currency, unit), _POWERS.get(power.lower(), 0)
-    )
-
-
-def _one_amount(text: str) -> _Phrase | None:
-    for shape, included in _SHAPES:
-        if match := shape.fullmatch(text):
-            sides = {side: _amount(part) for side, part in match.groupdict().items()}
-            if all(sides.values()):
-                return _Phrase(sides.get("a"), sides.get("b"), included)
-    amount = _amount(text, plus=True)  # "65+ years"
-    return amount and _Phrase(amount, None)
-
-
-def _range(text: str) -> _Phrase | None:
-    start = _RANGE_START.match(text)
-    text = text[start.end() :] if start else text
-    # A dash may also be a sign or part of an exponent, so try each in turn.
-    for join in _RANGE_JOIN.finditer(text):
-        lower, upper = _amount(text[: join.start()]), _amount(text[join.end() :])
-        if lower and upper and (start or join[0].strip().lower() != "and"):
-            return _Phrase(lower, upper, not join["below"])
-    return None
-
-
-def _notation(text: str) -> _Phrase | None:
-    """`(2,3]` and its kin. The comma between the bounds must be the only one that can be."""
-    if not (match := _NOTATION.fullmatch(text)):
-        return None
-    inside = match[1]
-    separator = next((each for each in (";", ", ", ",") if each in inside), None)
-    if separator is None:
-        return _range(inside)
-    cuts = re.finditer(separator, inside)
-    splits = [(_amount(inside[: cut.start()]), _amount(inside[cut.end() :])) for cut in cuts]
-    found = [
-        _Phrase(lower, upper)
-        for lower, upper in splits
-        if lower and upper
-        if len(splits) == 1 or not any(re.match(r"0\d", s.numeral.digits) for s in (lower, upper))
+    tidied = [numerals.spell(text) for text in texts]
+    flagged = _has_lab_flags(tidied)
+    sides = [-1 if text in ("U", "UJ") else limit_side(text) for text in tidied]
+    words = [fold(phrases.without_box_number(text)) for text in tidied]
+    zeros = [at for at, word in enumerate(words) if _ZERO.fullmatch(word)]
+    known = set(tidied)
+    pieces = [
+        (at, _native(phrase) if isinstance(texts[at], numerals.Native) else phrase)
+        for at, (text, word) in enumerate(zip(tidied, words, strict=True))
+        if not (sides[at] or at in zeros or is_missing(word) or is_no_answer(word))
+        for phrase in _phrases(at, text, known, flagged)
     ]
-    return found[0] if len(found) == 1 else None
+    unit, currency = _common_units(pieces, counts or [1] * len(texts))
+    mark = _decimal_mark(pieces, hint)
+    found = {k: _evaluate(at, phrase, mark, unit) for k, (at, phrase) in enumerate(pieces)}
+    notes = [f"The intervals are in {quote(unit)}, and so are the predictions."] if unit else []
+    if "none" in words:
+        zeros += _none_as_zero(words, found, notes)
+    for adjust in (rules.keep_starts, rules.close_gaps, rules.floor_money):
+        if changed := adjust(found):
+            found |= changed
+            k, example = next(iter(changed.items()))
+            others = f", and {len(changed) - 1} more likewise" if len(changed) > 1 else ""
+            text = quote(texts[pieces[k][0]])
+            notes.append(f"Read {text} as {example[0]:f} to {example[1]:f}{others}.")
+    whole = _join_ticks(texts, pieces, found, notes)
+    whole |= dict.fromkeys(zeros, Bracket(Decimal(0), Decimal(0)))
+    bounds, strict = [(-math.inf, math.inf)] * len(texts), [(False, False)] * len(texts)
+    for at, b in whole.items():
+        bounds[at] = float(b.lower), float(b.upper)
+        strict[at] = b.strict_lower and b.lower.is_finite(), b.strict_upper and b.upper.is_finite()
+    named = {at for at, numeral in _numerals(pieces) if numeral.unit or numeral.currency}
+    has_unit = [at in named for at in range(len(texts))]
+    return Parsed(bounds, notes, strict, sides, f"{currency} {unit}".strip(), has_unit)
 
 
-def _check_units(amounts: list[tuple[int, numerals.Numeral]]) -> list[str]:
-    """Refuse mixed currencies or units, and a word that only a few of the texts end in."""
-    signs = [(at, n.currency.upper()) for at, n in amounts if len(n.currency) == 1]
-    units = [(at, re.sub(r"(?<=\w{3})s$", "", n.unit)) for at, n in amounts if n.unit]
-    units = [(at, unit.lower() if unit.isalpha() and len(unit) > 2 else unit) for at, unit in units]
-    for found in (signs, units):
-        usual = Counter(unit for _, unit in found).most_common(1)
-        for index, unit in found:
-            if unit != usual[0][0]:
-                raise TextError(
-                    index,
-                    f"is in {quote(unit)}, but other rows are in {quote(usual[0][0])}. "
-                    "Write every row in the same unit.",
-                )
-    if not units:
-        return []
-    index, unit = units[0]
-    if unit != "year" and 2 * len(dict(units)) <= len(dict(amounts)):
+def _has_lab_flags(texts: Sequence[str]) -> bool:
+    """Whether U and J are flags here. On every one of many values, they are units or joules."""
+    flags = [phrases.lab_flags(text) for text in texts if any(map(str.isdigit, text))]
+    if len(set(flags)) == 1 and (len(flags) > 10 or any("-" in text for text in texts)):
+        return False
+    return any(re.search("U|J|ND", each) for each in flags) or (
+        any(flags) and any(map(limit_side, texts))
+    )
+
+
+def _native(phrase: Phrase) -> Phrase:
+    lower, upper = (
+        side and side._replace(numeral=side.numeral._replace(native=True))
+        for side in (phrase.lower, phrase.upper)
+    )
+    return phrase._replace(lower=lower, upper=upper)
+
+
+def _phrases(index: int, text: str, known: set[str], flagged: bool) -> list[Phrase]:
+    """The text's one phrase, or one for each box that was ticked."""
+    whole = phrases.read_phrase(text, flagged=flagged)
+    for separator in _TICK_SEPARATORS if len(text) < 2000 else ():
+        parts = [part for part in separator.split(text) if part]
+        # "1-2,3" could end in a decimal, unless other rows ticked "1-2" and "3" alone.
+        if parts == [text] or (whole and not known.issuperset(parts)):
+            continue
+        read = [phrases.read_phrase(p, flagged=False) for p in parts if not is_no_answer(p)]
+        ticks = [phrase for phrase in read if phrase]
+        if len(ticks) == len(read) and not all(phrase.exact for phrase in ticks):
+            return ticks
+    if whole:
+        return [whole]
+    garbled = "" if text.isascii() else " If a sign is garbled, name the code page with --encoding."
+    raise TextError(
+        index, f"is not an interval. Write it like 10-20, <5, 50k+, (2,3], 7 or ND.{garbled}"
+    )
+
+
+def _numerals(pieces: _Pieces) -> list[tuple[int, numerals.Numeral]]:
+    return [(at, side.numeral) for at, p in pieces for side in (p.lower, p.upper) if side]
+
+
+def _common_units(pieces: _Pieces, counts: Sequence[int]) -> tuple[str, str]:
+    """The commonest unit and currency. Mixed currencies are refused, and so is a stray word."""
+    found = _numerals(pieces)
+    money = {(at, n.currency) for at, n in found if n.currency}
+    measures = {(at, n.unit) for at, n in found if n.unit}
+    # A code says more than a bare sign, and so shows up a second dollar.
+    coded = [pair for pair in money if units.key(pair[1]) != "$"]
+    currency = units.commonest((sign, counts[at]) for at, sign in sorted(coded or money))
+    unit = units.commonest((name, counts[at]) for at, name in sorted(measures))
+    priced = {at for at, _ in money}
+    for at, sign in sorted(money | {pair for pair in measures if money and pair[0] not in priced}):
+        if not units.same(sign, currency) and not sign.startswith("per "):
+            raise TextError(at, str(units.UnitError(sign, currency)))
+    written = {at for at, n in found if not n.native or n.unit or unit == "%"}
+    if unit and units.key(unit) != "year" and 2 * len(dict(measures)) <= len(written):
+        at, name = min(measures)
         raise TextError(
-            index,
-            f"is not an interval like the rest, which have no {quote(unit)}. Write every row in "
-            "the same unit, or leave the cell empty.",
+            at,
+            f"is not an interval like the rest, which have no {quote(name)}. Write every row in "
+            "the same unit.",
         )
-    return [f"The intervals are in {quote(unit)}, and so are the predictions."]
+    bare = written - dict(measures).keys()
+    if len({units.key(name) for _, name in measures}) > 1:
+        for at, n in found:
+            if at in bare and n.digits.strip("0.,"):
+                raise TextError(at, "has no unit, and the other rows mix several. Add its unit.")
+    return unit, currency
 
 
-def _decimal_mark(amounts: list[tuple[int, numerals.Numeral]], hint: numerals.Hint) -> str:
+def _decimal_mark(pieces: _Pieces, hint: numerals.Hint) -> str:
+    amounts = [(at, n) for at, n in _numerals(pieces) if not n.native]
     found = [numeral for _, numeral in amounts]
-    # Nobody writes a bracket's edge as 10,000 to mean ten.
-    edges = [n.digits for n in found if re.fullmatch(r"[1-9]\d{0,2},\d{3}", n.digits)]
-    if edges and all(edge.endswith(("00", "999", "001")) for edge in edges):
-        hint = "."
+    edges = [n.digits for n in found if re.fullmatch(r"[1-9]\d{0,2}[.,]\d{3}", n.digits)]
+    # Nobody writes a bracket's edge as 10,000 to mean ten; nor as 10.000, for money or beside 500.
+    if edges and all(edge.endswith(("00", "99", "001", "250", "750")) for edge in edges):
+        ranges = any(p.lower and p.upper and not p.exact for _, p in pieces)
+        if all("," in edge for edge in edges):
+            hint = "." if ranges or hint != "," else hint
+        elif any(n.currency for n in found) or (
+            ranges and any(n.digits.isdigit() and len(n.digits) == 3 for n in found)
+        ):
+            hint = ","
+        elif ranges and not hint:
+            hint = "?"
     try:
         return numerals.decimal_mark(found, hint)
     except numerals.AmbiguousError as error:
         raise TextError(amounts[error.index][0], f"has a number that {error}") from None
 
 
-def _evaluate(index: int, phrase: _Phrase, mark: str) -> _Bracket:
+def _evaluate(index: int, phrase: Phrase, mark: str, unit: str) -> Bracket:
     first, last = phrase.lower, phrase.upper
     lower = _value(index, first, mark) if first else Decimal("-inf")
     upper = _value(index, last, mark) if last else Decimal("inf")
-    if first and last and not first.power and lower.scaleb(last.power) <= upper:
-        lower = lower.scaleb(last.power)  # 10-20k starts at ten thousand, 500-2k at five hundred
+    exponent = upper.as_tuple().exponent
+    step = (
+        Decimal(1).scaleb(exponent) if phrase.rounded and isinstance(exponent, int) else Decimal(0)
+    )
+    unscaled, spelt_out = None, False
+    if first and last and last.power and not phrase.exact:
+        spelt_out = bool(first.power or (first.numeral.currency and last.numeral.currency))
+        if not first.power and lower.scaleb(last.power) <= upper:
+            # 10-20k starts at ten thousand, and 500-2k at five hundred.
+            unscaled, lower = lower, lower.scaleb(last.power)
+    own = [side.numeral.unit for side in (first, last) if side and side.numeral.unit]
+    if any(not units.same(each, unit) for each in own):
+        lower = _convert(index, lower, own[0], unit)
+        upper, following = (_convert(index, end, own[-1], unit) for end in (upper, upper + step))
+        step, unscaled = following - upper if step else step, None
     if lower > upper:
         raise TextError(index, f"runs downwards, from {lower:f} to {upper:f}. Swap the two.")
     if float(lower) == math.inf or float(upper) == -math.inf:
         raise TextError(index, "holds no finite value. Correct it, or leave the cell empty.")
-    exponent = upper.as_tuple().exponent
-    step = Decimal(1).scaleb(exponent) if phrase.included and isinstance(exponent, int) else 0
     money = any(side.numeral.currency for side in (first, last) if side)
-    return _Bracket(lower, upper, Decimal(step), money)
+    strict = phrase.strict_lower, phrase.strict_upper
+    return Bracket(lower, upper, *strict, step, money, unscaled, spelt_out)
 
 
-def _value(index: int, amount: _Amount, mark: str) -> Decimal:
-    """Exact, so that `1.1k` is 1100 and the last digit typed is known."""
-    plain = numerals.plain(amount.numeral.digits, mark)
+def _value(index: int, amount: Amount, mark: str) -> Decimal:
+    plain = numerals.plain(amount.numeral, mark)
     if plain is None or re.search(r"[eE][-+]?0*[1-9]\d{3}", plain):
         raise TextError(
             index,
@@ -246,30 +227,41 @@ def _value(index: int, amount: _Amount, mark: str) -> Decimal:
     return (amount.numeral.sign * Decimal(plain)).scaleb(amount.power)
 
 
-def _close_gaps(brackets: dict[int, _Bracket]) -> dict[int, _Bracket]:
-    """`18-24` beside `25-34` runs up to 25: nobody falls between two brackets of one question."""
-    spans = sorted({b[:2] for b in brackets.values() if b.lower < b.upper})
-    closed = [span for span in spans if span[0].is_finite() and span[1].is_finite()]
-    # The top bracket has no neighbour, and in a small sample neither have others.
-    nines = all(upper > 0 and int(upper) % 100 == 99 for _, upper in closed)
-    apart = all(a[1] < b[0] for a, b in itertools.pairwise(closed))
-    one_question = apart and all(a[1] <= b[0] for a, b in itertools.pairwise(spans))
-    starts = {lower for lower, _ in spans} if one_question else set()
-    return {
-        index: b._replace(upper=b.upper + b.step)
-        for index, b in brackets.items()
-        if b.step and b.lower < b.upper and b.upper not in starts
-        if b.upper + b.step in starts or (nines and b.step == 1 and b[:2] in closed)
-    }
+def _convert(index: int, value: Decimal, source: str, target: str) -> Decimal:
+    try:
+        return Decimal(str(units.convert(np.array([float(value)]), source, target)[0]))
+    except units.UnitError as error:
+        raise TextError(index, str(error)) from None
 
 
-def _floor_money(brackets: dict[int, _Bracket]) -> dict[int, _Bracket]:
-    """`Under $1000` starts at 0, unless the column shows that amounts can be negative."""
-    spans = [b for b in brackets.values() if b.lower or b.upper]
-    if any(b.upper <= 0 or (b.lower.is_finite() and b.lower < 0) for b in spans):
-        return {}
-    return {
-        index: b._replace(lower=Decimal(0))
-        for index, b in brackets.items()
-        if b.money and b.lower.is_infinite() and b.upper.is_finite()
-    }
+def _none_as_zero(words: list[str], found: rules.Brackets, notes: list[str]) -> list[int]:
+    nones = [at for at, word in enumerate(words) if word == "none"]
+    zero = rules.none_is_zero(found, any(is_missing(w) and w != "none" for w in words))
+    if zero is None:
+        raise TextError(
+            nones[0], "could be the answer 0 or a blank. Write 0, or NA where there was no answer."
+        )
+    notes.append(f'Read "None" as {0 if zero else "a blank"}.')
+    return nones if zero else []
+
+
+def _join_ticks(
+    texts: Sequence[str], pieces: _Pieces, found: rules.Brackets, notes: list[str]
+) -> rules.Brackets:
+    """Each text's bracket. With several ticks, it runs from the first to the last."""
+    ticks = defaultdict(list)
+    for k, (at, _) in enumerate(pieces):
+        ticks[at].append(found[k])
+    whole = {at: own[0] for at, own in ticks.items()}
+    several = [at for at, own in ticks.items() if len(own) > 1]
+    for at in several:
+        own = sorted(ticks[at], key=lambda b: b[:2])
+        if any(a.upper > b.lower for a, b in itertools.pairwise(own)):
+            raise TextError(at, "holds ranges that overlap. Write it as one range, like 10-20.")
+        whole[at] = own[0]._replace(upper=own[-1].upper, strict_upper=own[-1].strict_upper)
+    if several:
+        notes.append(
+            f"An answer with several ticks, such as {quote(texts[several[0]])}, was read as one "
+            "range from its lowest box to its highest."
+        )
+    return whole
