@@ -8,7 +8,7 @@ import numpy as np
 from weaklabel.base.errors import InputError
 from weaklabel.dataset.reading import read_labels
 from weaklabel.registry.manager import Registry
-from weaklabel.tables import Table, as_table
+from weaklabel.tables import as_table
 
 
 class PairLabels:
@@ -29,13 +29,13 @@ class PairLabels:
         table = as_table(X)
         if id is not None:
             table.identify(id)
-        read_labels(table, Registry(), {"pairs": pairs})  # refuses bad pairs, naming the row
+        read: Any = read_labels(table, Registry(), {"pairs": pairs})["pairs"]
         self.shape = (len(table),)
         self.y = None if y is None else np.asarray(y, float)
         if self.y is not None and len(self.y) != len(table):
             raise InputError(f"y has {len(self.y):,} rows, but X has {len(table):,}")
         #: The columns of a table of pairs, with rows named by position.
-        self.pairs = _by_position(table, as_table(pairs, "the pairs"))
+        self.pairs: dict[str, np.ndarray] = read.columns()
 
     def __len__(self) -> int:
         return self.shape[0]
@@ -53,16 +53,3 @@ class PairLabels:
         part.shape, part.y = (len(rows),), None if self.y is None else self.y[rows]
         part.pairs = {name: values[inside] for name, values in (self.pairs | ends).items()}
         return part
-
-
-def _by_position(table: Table, given: Table) -> dict[str, np.ndarray]:
-    """The same comparisons in the layout left,right,result."""
-    layouts = (("winner", "loser"), ("left", "right"))
-    left, right = next((ends for ends in layouts if all(map(given.find, ends))), given.columns)
-    columns = {
-        "left": table.locate(given, left),
-        "right": table.locate(given, right),
-        "result": given.text("result") if left == "left" else np.full(len(given), "left"),
-    }
-    readers = {"weight": given.numbers, "judge": given.text}
-    return columns | {name: read(name) for name, read in readers.items() if given.find(name)}

@@ -26,6 +26,7 @@ def with_nuisance(problem: Problem, scores: Floats, link: Link, sigma: float) ->
             term, replace(whole, terms=tuple(terms.values())), forecast
         )
         problem = replace(problem, learnt={**problem.learnt, name: learnt})
+        term = problem.labels[name].adjust(term, learnt, link)
         if (share := _independent_share(term, scores, sigma)) < 1:
             problem = replace(problem, shares={**problem.shares, name: share})
     return problem
@@ -42,8 +43,10 @@ def _independent_share(term: Term, scores: Floats, sigma: float) -> float:
     if np.bincount(row).max(initial=0) < 2:
         return 1.0
     seeds = np.random.default_rng(0).random(len(scores)) < _MOST_ENTRIES / len(row)
+    seeds[row[0]] = True
     rows, term = term.apart(np.unique(label[seeds[row]]))
     line = fit_line(scores[rows], Objective((term,), len(rows), sigma=sigma, scaled=False))
     slopes = term.evaluate(line.scores, sigma).gradient * seeds[rows]
-    apart, together = np.sum(slopes**2), np.sum(np.bincount(rows, slopes) ** 2)
+    weights = term.label_weights()[term.entries()[0]].clip(1e-300)  # each counts that many times
+    apart, together = np.sum(slopes**2 / weights), np.sum(np.bincount(rows, slopes) ** 2)
     return float(apart / together) if together > apart else 1.0

@@ -13,9 +13,9 @@ from weaklabel.contracts.model import Space
 from weaklabel.contracts.scale import Extent, Scale
 from weaklabel.distributions.forecast import Forecast
 from weaklabel.distributions.link import Link
-from weaklabel.distributions.transforms import Transform
-from weaklabel.losses.judges import judge_inflation
-from weaklabel.losses.label_term import LabelTerm
+from weaklabel.distributions.transforms import Power, Transform
+from weaklabel.losses.judges import learn_judges, with_judges
+from weaklabel.losses.label_term import is_judged
 from weaklabel.losses.objective import Objective
 from weaklabel.losses.terms import Term
 from weaklabel.tables.table import Table
@@ -74,19 +74,15 @@ class Supervision(ABC):
         -------
         What `adjust` needs. The model keeps the plain numbers, and applies them to new labels.
         """
-        if not isinstance(term, LabelTerm) or term.judges is None or term.design is None:
-            return {}
-        if (by_judge := judge_inflation(term, others, forecast)) is None:
-            return {}
-        return {"inflation": float(np.median(by_judge[term.judges])), "by_judge": by_judge}
+        return learn_judges(term, others, forecast) if is_judged(term) and term.weight else {}
 
     def adjust(self, term: Term, learnt: State, link: Link) -> Term:
         """The term, or any part of it, under what `learn` gave."""
-        if not isinstance(term, LabelTerm) or "inflation" not in learnt:
-            return term
-        if "by_judge" in learnt:
-            return term.adjusted(1.0, learnt["by_judge"][term.judges])
-        return term.adjusted(1.0, np.full(term.count, learnt["inflation"]))
+        return with_judges(term, learnt) if is_judged(term) else term
+
+    def remarks(self, learnt: State) -> Sequence[str]:
+        """Sentences for the user about what `learn` gave."""
+        return ()
 
     def check(self, others: Mapping[str, Supervision], table: Table) -> None:
         """Raise `InputError` if labels of other types, or the table, rule these out."""
@@ -124,5 +120,13 @@ class Supervision(ABC):
         return objective
 
     def calibrate(self, forecast: Forecast, scale: Scale) -> Transform | None:
-        """A better transform, given the out-of-fold forecast of the training rows; or None."""
-        return None
+        """A better transform, given the out-of-fold forecast of the training rows; or None.
+
+        By default, a target that has no units becomes a standard score.
+        """
+        if scale.units:
+            return None
+        mean, variance, _ = forecast.moments()
+        middle = np.average(mean, weights=scale.weights)
+        total = np.average(variance + (mean - middle) ** 2, weights=scale.weights)
+        return Power(centre=-float(middle / total**0.5), spread=float(total**-0.5))

@@ -32,6 +32,8 @@ def find_scale(
         )
     labels = [*trained, *others]
     floors, ceilings = _limits(labels, weights)
+    if not len(floors):
+        return _standard_score(bounds, power, weights)
     _check_bounds(floors, ceilings, bounds)
     if any(each.identity_only for each in labels):
         if power not in (None, 1):
@@ -62,6 +64,19 @@ def find_scale(
     return Scale(
         values, tied, bounds, edges, origin, power, scaled, levelled, weights, None, reach, step
     )
+
+
+def _standard_score(
+    bounds: tuple[float, float], power: float | None, weights: Floats | None
+) -> Scale:
+    """The scale of labels that give only an order."""
+    if bounds != UNBOUNDED or power not in (None, 1):
+        raise InputError(
+            "order alone has no units, so the target is a standard score, which takes no --bounds "
+            f"or --transform. Leave them out, or give it units. {_ADD}"
+        )
+    values, none = np.array([-1.0, 1.0]), np.empty(0)
+    return Scale(values, none, bounds, bounds, None, 1.0, False, False, weights, units=False)
 
 
 def _reach(

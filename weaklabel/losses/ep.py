@@ -45,16 +45,14 @@ def ep_site(
     return gain * bend, gain * (bend * mean - slope)
 
 
-def propagate(
-    row: Ints, respond: Response, mean: Floats, variance: Floats, power: Floats | float = 1.0
-) -> Messages:
-    """Run damped, parallel EP from Gaussian priors. Each entry counts `power` times."""
+def propagate(row: Ints, respond: Response, mean: Floats, variance: Floats) -> Messages:
+    """Run damped, parallel EP from Gaussian priors."""
     sites, totals = np.zeros((2, len(row))), np.zeros((2, len(mean)))
     apart = len(row) == len(np.unique(row))
     for step in range(int(np.clip(2e7 / max(len(row), 1), 4, 24))):
         spread = 1 / np.maximum((1 / variance + totals[0])[row] - sites[0], 1 / variance[row])
         centre = ((mean / variance + totals[1])[row] - sites[1]) * spread
-        matched = power * np.array(ep_site(centre, spread, *respond(centre, spread)))
+        matched = np.array(ep_site(centre, spread, *respond(centre, spread)))
         sites += (1.0 if apart and not step else 0.6) * (matched - sites)
         totals[:] = [np.bincount(row, each, len(mean)) for each in sites]
     return Messages(totals[0], totals[1], centre, spread)

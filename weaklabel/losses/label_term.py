@@ -1,9 +1,9 @@
 """The term of labels that each observe one weighted sum of latent values."""
 
 import copy
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from functools import cached_property
-from typing import Any, Self
+from typing import Any, Self, TypeGuard
 
 import numpy as np
 from scipy import sparse
@@ -15,7 +15,7 @@ from weaklabel.losses.terms import STEP, Evaluation, Term
 type Loss = Callable[..., tuple[Floats, Floats, Floats]]
 
 #: The least variance of a judge's own error, as a share of the label's: contradictions stay finite.
-_LEAST_JUDGE_VARIANCE = 0.005
+LEAST_JUDGE_VARIANCE = 0.005
 
 
 class LabelTerm(Term):
@@ -33,6 +33,9 @@ class LabelTerm(Term):
     offset : a constant in each label's loss, such as the transform's Jacobian.
     judges : for labels that are judgements, with errors of their own, each label's judge as a
         code. Use zeros where the judges are unknown.
+    habits : lengths that the judges' answers depend on, such as a margin for ties, each with a
+        first guess in s.d.s of a judge's own error. Once they are learnt, `loss` gets them by name,
+        on the scale of `u`. One with a positive guess stays positive.
     **data : arrays (labels,) for `loss`. They follow their labels into folds and mini-batches.
     """
 
@@ -44,12 +47,17 @@ class LabelTerm(Term):
         weights: Floats | None = None,
         offset: Floats | None = None,
         judges: Ints | None = None,
+        habits: Mapping[str, float] | None = None,
         **data: Any,
     ) -> None:
         self.loss, self.data = loss, data
         self.weights, self.offset, self.judges = weights, offset, judges
         #: Multiplies each label's noise scale, to hold a judge's own errors.
         self.inflation: Floats | None = None
+        #: The variance of the rows' noise as the judges see it, over the target's own.
+        self.seen = 1.0
+        self.guesses: Mapping[str, float] = habits or {}
+        self.habits: Mapping[str, float] = {}
         self.size: int = design.shape[-1]
         #: Either `design` is set, or `rows` holds each label's row, in rising order.
         self.design: Matrix = sparse.csr_array(design, dtype=float) if design.ndim == 2 else None
@@ -95,9 +103,11 @@ class LabelTerm(Term):
 
     def label_losses(self, scores: Floats, sigma: float | Floats) -> tuple[Floats, Floats, Floats]:
         """Each label's loss and derivatives in its own sum of scores, before weights."""
-        loss, slope, bend = self.loss(
-            self.project(np.asarray(scores, float)), self.noise(sigma), **self.data
-        )
+        noise, lengths = self.noise(sigma), {}
+        if self.habits and self.inflation is not None:
+            lengths = self._lengths((noise / self.inflation) ** 2 * self._own_share())
+        sums = self.project(np.asarray(scores, float))
+        loss, slope, bend = self.loss(sums, noise, **self.data, **lengths)
         if np.ndim(bend) == 0:
             bend = np.full(self.count, bend)
         return loss if self.offset is None else loss + self.offset, slope, bend
@@ -179,38 +189,55 @@ class LabelTerm(Term):
         d = 1.0 if self.design is None else self.design.data
 
         def respond(centre: Floats, spread: Floats) -> tuple[Floats, Floats]:
-            _, slope, bend = self.predictive(centre, spread, own)
+            sums = (np.bincount(label, each, self.count) for each in (d * centre, d * d * spread))
+            _, slope, bend = self.predictive(own, *sums)
             return d * slope[label], d * d * np.broadcast_to(bend, self.count)[label]
 
-        power = 1.0 if self.weights is None or self.judges is None else self.weights[label]
-        return propagate(row, respond, mean, variance, power)
+        return propagate(row, respond, mean, variance)
+
+    def _own_share(self) -> float | Floats:
+        least = 1e-9 if self.judges is None else LEAST_JUDGE_VARIANCE * self.seen
+        return least if self.inflation is None else np.maximum(self.inflation**2 - self.seen, least)
+
+    @property
+    def faultless(self) -> bool:
+        """Whether no label has an error of its own to speak of."""
+        return bool(np.all(self._own_share() < 4 * LEAST_JUDGE_VARIANCE * self.seen))
 
     def own_variance(self, noise: Floats) -> Floats:
         """The variance of each label's own error, given each row's σ²."""
-        least = 1e-9 if self.judges is None else _LEAST_JUDGE_VARIANCE
-        share = least if self.inflation is None else np.maximum(self.inflation**2 - 1, least)
         total = self.project(noise) if self.design is None else self._products[1] @ noise
-        return np.asarray(share * total)
+        return np.asarray(self._own_share() * total)
+
+    def _lengths(self, own: Floats) -> dict[str, Floats]:
+        return {name: value * np.sqrt(own) for name, value in self.habits.items()}
 
     def predictive(
-        self, mean: Floats, variance: Floats, own: Floats
+        self, own: Floats, mean: Floats, variance: Floats
     ) -> tuple[Floats, Floats, Floats]:
-        """Each label's loss and derivatives, given normal beliefs about its `entries`' rows."""
-        if self.design is not None:
-            d, starts = self.design.data, self.design.indptr[:-1]
-            mean, variance = (
-                np.add.reduceat(each, starts) for each in (d * mean, d * d * variance)
-            )
-        return self.loss(mean, np.sqrt(variance + own) + 1e-12, **self.data)
+        """Each label's loss and derivatives, given its `own_variance` and beliefs about its sum."""
+        return self.loss(mean, np.sqrt(variance + own) + 1e-12, **self.data, **self._lengths(own))
+
+    def direction(self) -> Floats:
+        """1 for each label that calls its sum positive, −1 if negative, and 0 for a tie."""
+        ones = np.ones(self.count)
+        below, above = (self.loss(side, ones, **self.data)[0] for side in (-ones, ones))
+        return np.asarray(np.sign(below - above))
 
     def adjusted(self, factor: float | Floats, inflation: Floats | None) -> Self:
         """A copy with every weight times `factor`, and this inflation of each label's noise."""
         term = copy.copy(self)
         term.inflation = inflation
+        if inflation is None:
+            term.seen, term.habits = 1.0, {}
         if np.any(factor != 1):
             term.weights = factor * self.label_weights()
             term._count()
         return term
+
+    def only(self, labels: Ints) -> Self:
+        """Some of the labels of a term that has a sparse design, over the same rows."""
+        return self._with(labels, self.size, design=self.design[labels])
 
     def _with(self, labels: Ints, size: int, **layout: Any) -> Self:
         term = object.__new__(type(self))
@@ -223,3 +250,8 @@ class LabelTerm(Term):
         term.data = {name: values[labels] for name, values in self.data.items()}
         term._count()
         return term
+
+
+def is_judged(term: Term) -> TypeGuard[LabelTerm]:
+    """Whether its labels are judgements that set rows against one another."""
+    return isinstance(term, LabelTerm) and term.judges is not None and term.design is not None

@@ -1,16 +1,21 @@
-"""Tables of comparisons, read into row positions."""
+"""Logs of comparisons, read into row positions."""
 
 from os import PathLike
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from weaklabel import Bools, Column, Floats, InputError, Ints, Table, as_table
-from weaklabel.cells import fold, is_missing, is_no_answer, listing
+from weaklabel import Bools, Floats, InputError, Ints, Table, as_table
+from weaklabel_plugins.supervision.pairs.layouts import find_layout, first_of
+from weaklabel_plugins.supervision.pairs.outcomes import RIGHT, TIE, read_outcomes
 
-_LEFT, _RIGHT, _TIE, _UNANSWERED, _UNKNOWN = range(5)
-_RESULTS = {"left": _LEFT, "l": _LEFT, "right": _RIGHT, "r": _RIGHT}
-_RESULTS |= dict.fromkeys(("tie", "tied", "draw", "equal", "same", "="), _TIE)
+_JUDGES = tuple(
+    f"{name}{ending}"
+    for name in ("judge", "annotator", "rater", "worker")
+    for ending in ("", " id")
+)
+#: Where one side has a smaller share of the wins, the log was sorted by outcome.
+_SORTED = 0.01
 
 
 class Pairs(NamedTuple):
@@ -22,7 +27,10 @@ class Pairs(NamedTuple):
     tie : whether they were judged equal.
     weight : positive weights, 1 by default.
     judge : a code from 0 for each judge (-1 if blank), or None without such a column.
-    notes : what was skipped.
+    side : 1 where `winner` stood on the left, -1 on the right, and 0 if the log does not say.
+    times : how often the log counts it.
+    names : the judges, by code.
+    notes : what was skipped or assumed.
     """
 
     winner: Ints
@@ -30,6 +38,9 @@ class Pairs(NamedTuple):
     tie: Bools
     weight: Floats
     judge: Ints | None
+    side: Ints
+    times: Floats
+    names: list[str]
     notes: list[str]
 
 
@@ -38,18 +49,23 @@ def read_pairs(table: Table, pairs: Any) -> Pairs:
 
     Parameters
     ----------
-    pairs : a file or a frame with the columns `winner,loser` or `left,right,result`, and perhaps
-        `weight` and `judge`; or an (n, 2) array of (winner, loser). Rows are named by id if the
-        table has ids, and otherwise by 0-based position. A list of such tables is read as one.
+    pairs : a file or a frame in one of the layouts that `find_layout` knows, perhaps with `weight`
+        and `judge`; or an (n, 2) array of (winner, loser). Rows are named by id if the table has
+        ids, and otherwise by 0-based position. A list of such tables is read as one.
     """
-    several = isinstance(pairs, list | tuple) and len(pairs) and all(map(_is_table, pairs))
-    judges: dict[str, int] = {}
-    parts = [_read_one(table, each, judges) for each in (pairs if several else [pairs])]
-    winner, loser, tie, weight, judge = map(
-        np.concatenate, zip(*(p[:5] for p in parts), strict=True)
-    )
-    notes = [note for part in parts for note in part.notes]
-    return Pairs(winner, loser, tie, weight, judge if judges else None, notes)
+    panel, notes = Panel(), list[str]()
+    parts = [
+        _read_one(table, log, panel, notes) for log in logs(pairs, "the pairs", table.encoding)
+    ]
+    winner, loser, tie, weight, judge, side, times = map(np.concatenate, zip(*parts, strict=True))
+    judges = judge if panel.names else None
+    return Pairs(winner, loser, tie, weight, judges, side, times, panel.names, notes)
+
+
+def logs(given: Any, name: str, encoding: str | None) -> list[Table]:
+    """The table, or each of a list of them."""
+    several = isinstance(given, list | tuple) and len(given) and all(map(_is_table, given))
+    return [as_table(each, name, encoding=encoding) for each in (given if several else [given])]
 
 
 def _is_table(item: Any) -> bool:
@@ -58,75 +74,67 @@ def _is_table(item: Any) -> bool:
     return named or hasattr(item, "columns") or getattr(item, "ndim", 0) == 2
 
 
-def _read_one(table: Table, pairs: Any, judges: dict[str, int]) -> Pairs:
-    """Read one table. `judges` gathers a code for each judge's name, across tables."""
-    given = as_table(pairs, "the pairs")
-    notes = list(given.notes)
-    first, second, results = _layout(given)
-    result = _results(given.column(results)) if results else np.full(len(given), _LEFT)
-    answered = result != _UNANSWERED
-    if not answered.all():
+class Panel:
+    """Gathers the judges of several logs. `names` has each one as first written."""
+
+    def __init__(self) -> None:
+        self.names: list[str] = []
+        self._codes: dict[str, int] = {}
+
+    def codes(self, given: Table) -> Ints:
+        """Each row's judge; -1 if it names none."""
+        if not (name := first_of(given, _JUDGES)):
+            return np.full(len(given), -1)
+        column = given.column(name)
+        codes, (texts, index) = column.codes(self._codes), column.distinct
+        found, first = np.unique(codes, return_index=True)
+        self.names += [texts[at] for at in index[first[found >= len(self.names)]]]
+        return codes
+
+
+def _read_one(table: Table, given: Table, panel: Panel, notes: list[str]) -> tuple[Any, ...]:
+    layout = find_layout(given)
+    counts, assumed = read_outcomes(given, layout)
+    notes += [*given.notes, *assumed]
+    if not (answered := counts.any(axis=1)).all():
         notes.append(_skipped(given, ~answered, "with no result"))
-        given, result = given.take(np.flatnonzero(answered)), result[answered]
-    left, right = table.locate(given, first), table.locate(given, second)
-    weight = _weights(given.column("weight")) if given.find("weight") else np.ones(len(given))
+        given, counts = given.take(np.flatnonzero(answered)), counts[answered]
+    left, right = (table.locate(given, name) for name in layout.sides)
+    weight = read_weights(given)
+    if not layout.wins and (name := first_of(given, ("count", "wins"))):
+        counts *= read_weights(given, name)[:, None]
     if (same := left == right).any():
         notes.append(_skipped(given, same, "of a row with itself"))
-    keep = ~same & (weight > 0)
-    if not keep.any():
+    row, result = np.nonzero(counts * (~same & (weight > 0))[:, None])
+    if not len(row):
         raise InputError(
             f"{given.name} has no comparison to use: each needs two different rows, a result "
             "(left, right or tie) and a weight above 0."
         )
-    swap = result == _RIGHT
-    winner, loser = np.where(swap, right, left)[keep], np.where(swap, left, right)[keep]
-    judge = np.full(len(given), -1)
-    if given.find("judge"):
-        judge = given.column("judge").codes(judges)
-    return Pairs(winner, loser, (result == _TIE)[keep], weight[keep], judge[keep], notes)
+    swap, wins = result == RIGHT, counts[:, :TIE].sum(axis=0)
+    tallied = layout.wins and counts.sum(axis=1).max() > 1  # a tally keeps no sides
+    sided = not tallied and wins.min() > _SORTED * wins.sum()
+    ends = np.where(swap, right[row], left[row]), np.where(swap, left[row], right[row])
+    side, judge = (1 - 2 * swap) * sided, panel.codes(given)[row]
+    return *ends, result == TIE, weight[row], judge, side, counts[row, result]
 
 
-def _layout(given: Table) -> tuple[str, str, str | None]:
-    """The columns that name the two rows, and the one that holds the result."""
-    ordered = given.find("winner") and given.find("loser")
-    if given.find("left") and given.find("right") and given.find("result"):
-        if ordered:
-            raise InputError(
-                f"{given.name} has both winner,loser and left,right,result. Keep one of the two."
-            )
-        return "left", "right", "result"
-    if ordered:
-        return "winner", "loser", None
-    if given.columns in (["x0", "x1"], ["0", "1"]) and not given.origin.in_file:
-        return given.columns[0], given.columns[1], None
-    raise InputError(
-        f"{given.name} must have the columns winner,loser or left,right,result (or be an array "
-        f"of shape (n, 2)), but it has {listing(given.columns)}."
-    )
-
-
-def _results(column: Column) -> Ints:
-    texts, index = column.distinct
-    codes = [
-        _UNANSWERED
-        if is_missing(text) or is_no_answer(text)
-        else _RESULTS.get(fold(text).rstrip("."), _UNKNOWN)
-        for text in texts
-    ]
-    result = np.array(codes, dtype=np.int8)[index]
-    column.refuse_any(
-        result == _UNKNOWN, "is not a result. Write left, right or tie, or leave the cell empty."
-    )
-    return result
-
-
-def _weights(column: Column) -> Floats:
+def read_weights(given: Table, name: str = "weight") -> Floats:
+    """Each row's number in this column; 1 where there is none."""
+    if not given.find(name):
+        return np.ones(len(given))
+    column = given.column(name)
     weight = column.numbers()
     column.refuse_any(
         (weight < 0) | np.isinf(weight),
         "is not a weight. Use a finite number, 0 or more; to reverse a pair, swap its rows.",
     )
     return np.where(np.isnan(weight), 1.0, weight)
+
+
+def relative(weights: Floats) -> Floats:
+    """Whole numbers are counts, and other weights are relative."""
+    return weights / weights.mean() if (weights % 1).any() else weights
 
 
 def _skipped(given: Table, rows: Bools, why: str) -> str:

@@ -1,112 +1,119 @@
 """Judgements of which of two rows has the larger target."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from functools import partial
 from typing import Any
 
 import numpy as np
-from scipy import sparse
-lazy from scipy.sparse.csgraph import connected_components
+from scipy.special import ndtr
 
-from weaklabel import (
-    Bools,
-    Description,
-    Finding,
-    Floats,
-    Forecast,
-    LabelTerm,
-    Link,
-    Measure,
-    Supervision,
-    Table,
-    interval_loss,
-)
-from weaklabel_plugins.supervision.pairs.forms import read_pairs
+from weaklabel import Bools, Description, Floats, Ints, LabelTerm, Link, Measure, State, Table
+from weaklabel_plugins.supervision.pairs.forms import read_pairs, relative
+from weaklabel_plugins.supervision.pairs.judgements import Judgements, difference_loss, pair_loss
+
+#: In a longer log, repeats of a judgement become one with a weight.
+_MERGED = 5000
 
 
-def pair_loss(
-    difference: Floats, sigma: float | Floats, noise: str = "normal"
+def _outcome_loss(
+    difference: Floats,
+    sigma: float | Floats,
+    tie: Bools,
+    side: Ints,
+    noise: str,
+    margin: Floats | None = None,
+    advantage: Floats | None = None,
 ) -> tuple[Floats, Floats, Floats]:
-    """−log P(winner's latent value − loser's > 0): probit for normal noise, else logistic."""
-    lower, upper = np.zeros(len(difference)), np.full(len(difference), np.inf)
-    if noise == "extreme":  # the difference of two such errors is logistic with their own scale
-        sigma = sigma / np.sqrt(2)
-    return interval_loss(
-        difference, sigma, lower, upper, noise if noise == "normal" else "logistic"
-    )
+    """A win takes a lead of more than `margin`, with the left side given a start of `advantage`."""
+    if advantage is not None:
+        difference = difference + side * advantage
+    if margin is not None:
+        lower, upper = np.where(tie, -margin, margin), np.where(tie, margin, np.inf)
+        return difference_loss(difference, sigma, lower, upper, noise)
+    found = pair_loss(difference, sigma, noise)
+    if tie.any():  # until the margin is learnt, a tie is half a win each way
+        lost = pair_loss(-difference[tie], np.broadcast_to(sigma, len(tie))[tie], noise)
+        for whole, part, sign in zip(found, lost, (1, -1, 1), strict=True):
+            whole[tie] = (whole[tie] + sign * part) / 2
+    return found
 
 
-class Pairs(Supervision):
-    """Each pair observes the sign of a difference. A tie is half a win each way.
+class Pairs(Judgements):
+    """Each pair observes whether a difference lies above a margin, below it, or inside.
 
     Attributes
     ----------
-    winner, loser : row positions. Each tie stands twice, once each way.
+    side : 1 where `winner` stood on the left, -1 on the right, and 0 if that is unknown.
     """
 
-    measures = {"pair_accuracy": Measure("Comparisons called correctly", True)}
+    flag, advice = "--pairs", "The winner must have the larger target: swap the sides."
+    measures = {
+        "pair_accuracy": Measure("Comparisons called correctly", True),
+        "known_pair_accuracy": Measure("Comparisons of known items called correctly", True),
+    }
 
     def __init__(self, table: Table, pairs: Any) -> None:
         read = read_pairs(table, pairs)
-        self.size, self.notes, self.ties = len(table), read.notes, int(read.tie.sum())
-        self.winner = np.concatenate([read.winner, read.loser[read.tie]]).astype(np.int32)
-        self.loser = np.concatenate([read.loser, read.winner[read.tie]]).astype(np.int32)
-        self.tie = np.concatenate([read.tie, read.tie[read.tie]])
-        weights = read.weight
-        if (weights % 1).any():  # whole numbers are counts, and other weights are relative
-            weights = weights / weights.mean()
-        weights = np.concatenate([weights, weights[read.tie]]) / (1 + self.tie)
+        self.notes, weights = read.notes, relative(read.weight) * read.times
+        self.total, self.ties = round(read.times.sum()), round(read.times[read.tie].sum())
+        judges = np.zeros(len(weights), int) if read.judge is None else read.judge
+        blank = np.where(judges < 0, len(read.names), judges)
+        self.counts = np.bincount(blank, read.times, len(read.names) + 1)
+        kept = np.arange(len(weights))
+        if len(weights) > _MERGED and len(table) ** 2 * len(self.counts) < 2**60:
+            keys = (read.winner * len(table) + read.loser) * len(self.counts) + blank
+            keys = keys * 6 + 3 * read.tie + read.side + 1
+            _, first, merged = np.unique(keys, return_index=True, return_inverse=True)
+            if 2 * len(first) < len(weights):
+                kept, weights = first, np.bincount(merged, weights)
+        super().__init__(table, read.winner[kept], read.loser[kept], judges[kept], read.names)
+        self.tie, self.side = read.tie[kept], read.side[kept].astype(np.int8)
         self.weights = None if (weights == 1).all() else weights
-        judges = np.zeros(len(read.tie), np.int32) if read.judge is None else read.judge
-        judges = np.where(judges < 0, judges.max() + 1, judges)
-        self.judges = np.concatenate([judges, judges[read.tie]])
-        count = len(self.winner)
-        ends = np.column_stack([self.winner, self.loser]).ravel()
-        parts = (np.tile([1.0, -1.0], count), ends, np.arange(0, 2 * count + 1, 2, dtype=np.int32))
-        self.design = sparse.csr_array(parts, shape=(count, self.size))
 
     def term(self, link: Link) -> LabelTerm:
-        loss = partial(pair_loss, noise=link.noise)
-        return LabelTerm(self.design, loss, weights=self.weights, judges=self.judges)
+        habits = {"margin": 0.3} if self.tie.any() else {}
+        return LabelTerm(
+            self.design,
+            partial(_outcome_loss, noise=link.noise),
+            weights=self.weights,
+            judges=self.judges,
+            habits=habits | ({"advantage": 0.0} if self.side.any() else {}),
+            tie=self.tie,
+            side=self.side,
+        )
+
+    def remarks(self, learnt: State) -> Sequence[str]:
+        advantage, margin = learnt.get("advantage", 0.0), learnt.get("margin", 0.0)
+        left, right = ndtr(advantage - margin), ndtr(-advantage - margin)
+        weights = np.abs(self.side) * (1.0 if self.weights is None else self.weights)
+        error = 0.5 / np.sqrt(max(weights.sum() * (1 - learnt.get("accuracy", 0.5)) * 2, 1))
+        if abs((share := left / max(left + right, 1e-300)) - 0.5) < 3 * error or not advantage:
+            return super().remarks(learnt)
+        return [
+            *super().remarks(learnt),
+            f"The {'left (first)' if share > 0.5 else 'right (second)'} side has an advantage: "
+            f"between equal items it takes {max(share, 1 - share):.0%} of the wins. The estimates "
+            "allow for it.",
+        ]
+
+    def columns(self) -> dict[str, np.ndarray]:
+        """The comparisons as `left,right,result` by position, with any `weight` and `judge`."""
+        swap = self.side < 0
+        found = {
+            "left": np.where(swap, self.loser, self.winner),
+            "right": np.where(swap, self.winner, self.loser),
+            "result": np.select([self.tie, swap], ["tie", "right"], "left"),
+        }
+        if self.weights is not None:
+            found["weight"] = self.weights
+        if self.names:
+            found["judge"] = np.array([*self.names, None])[self.judges]
+        return found
 
     def describe(self) -> dict[str, Any]:
-
-        entries = np.ones(len(self.winner), bool), (self.winner, self.loser)
-        graph = sparse.coo_array(entries, shape=(self.size, self.size))
-        compared = np.count_nonzero(np.bincount(self.design.indices, minlength=self.size))
-        islands = connected_components(graph, directed=False)[0] - (self.size - compared)
-        return {
-            "pairs": len(self.winner) - self.ties,
-            "ties": self.ties,
-            "rows_compared": int(compared),
-            "connected_groups": int(islands),
-            "judges": int(self.judges.max()) + 1,
-        }
+        return {"pairs": self.total, "ties": self.ties, **super().describe()}
 
     @classmethod
     def present(cls, facts: Mapping[str, Any]) -> Description:
-        headings, groups = (
-            {"pairs": "Comparisons", "ties": "Of which ties"},
-            facts["connected_groups"],
-        )
-        rows = super().present({headings.get(k, k): v for k, v in facts.items()}).rows
-        finding = Finding(
-            "good", "The comparisons are connected: a chain of them links any two compared rows."
-        )
-        if groups > 1:
-            finding = Finding(
-                "care",
-                f"The comparisons are not connected: they form {groups:,} groups that are never "
-                "compared with one another. Only the features and any other labels place one "
-                "group against the next.",
-            )
-        return Description(rows, {"comparison": facts["pairs"]}, [finding], connected=groups == 1)
-
-    def score(self, forecast: Forecast, rows: Bools) -> dict[str, float]:
-        used = rows[self.winner] & rows[self.loser] & ~self.tie
-        if not used.any():
-            return {}
-        order = forecast.location if forecast.point is None else forecast.point
-        right = (np.sign(order[self.winner[used]] - order[self.loser[used]]) + 1) / 2
-        weights = None if self.weights is None else self.weights[used]
-        return {"pair_accuracy": float(np.average(right, weights=weights))}
+        headings = {"pairs": "Comparisons", "ties": "Of which ties"}
+        return cls.described(facts, headings, {"comparison": facts["pairs"]})

@@ -1,0 +1,44 @@
+"""Moves draws of the rows' latent values to meet what is known of those very rows as a whole.
+
+Comparisons leave the rows' level and spread to the prior, which describes a population. Twenty
+items are not one: their own quartiles, mean and s.d. lie well off the population's.
+"""
+
+import numpy as np
+
+from weaklabel.base.types import Floats
+from weaklabel.distributions.link import Link
+
+#: Quantiles do not say how the judges' scale bends between them and beyond. This is the s.d. of its
+#: log slope there.
+_BEND = 0.25
+
+
+def standardised(draws: Floats, link: Link, weights: Floats | None) -> Floats:
+    """Draws (rows, count) that each give standard scores: a mean of 0 and an s.d. of 1."""
+    draws = draws - np.average(draws, axis=0, weights=weights)
+    return link.transform.forward(draws / np.sqrt(np.average(draws**2, axis=0, weights=weights)))
+
+
+def through_quantiles(
+    draws: Floats, known: list[tuple[float, float]], link: Link, weights: Floats | None
+) -> Floats:
+    """Draws (rows, count) that each have the `known` quantiles, given as (level, value)."""
+    levels, values = np.transpose(sorted(known))
+    if weights is None:
+        knots = np.quantile(draws, levels, axis=0)
+    else:
+        knots = np.quantile(draws, levels, axis=0, weights=weights, method="inverted_cdf")
+    # A value that many rows share, or a bound, takes up a whole stretch of the latent scale.
+    nudge = 1e-9 * np.abs(values).max()
+    goals = np.sort(np.clip(knots.mean(axis=1), *link.interval(values - nudge, values + nudge)))
+    pinned = np.empty_like(draws)
+    bends = _BEND * np.random.default_rng(0).standard_normal((draws.shape[1] // 2, len(goals) + 1))
+    for k, (draw, own, bend) in enumerate(zip(draws.T, knots.T, [*bends, *-bends], strict=True)):
+        slope = np.ptp(goals) / np.ptp(own) if np.ptp(goals) and np.ptp(own) else 1.0
+        inside, cell = np.interp(draw, own, goals), np.searchsorted(own, draw)
+        low, high = goals[(cell - 1).clip(0)], goals[cell.clip(max=len(goals) - 1)]
+        bow = (inside - low) * (high - inside) / (high - low).clip(1e-12)
+        beyond = slope * (draw - draw.clip(own[0], own[-1]))
+        pinned[:, k] = inside + beyond + bend[cell] * (bow + beyond)
+    return pinned
