@@ -68,6 +68,15 @@ def test_the_parts_of_a_sum_or_a_ratio_are_caught():
     assert restating("exact", area=area, each=(Y / area).round(3), c=NOISE) == ["area", "each"]
 
 
+def test_a_second_bid_and_the_answers_are_caught():
+    first = 10.0 * 2 ** (STOCK % 3)
+    second = np.where(first < Y, 2 * first, first / 2)
+    bids = np.array([first, second])
+    bounds = np.where(bids < Y, bids, 0).max(axis=0), np.where(bids < Y, np.inf, bids).min(axis=0)
+    columns = {"first": first, "second": second, "yes": first < Y, "yes again": second < Y}
+    assert restating(bounds, **columns) == ["second", "yes", "yes again"]
+
+
 @pytest.mark.parametrize("label", LABELS)
 def test_strong_features_and_limits_pass(label):
     gauge = Y + 0.5 * NOISE
@@ -82,6 +91,10 @@ def test_a_large_effect_is_no_recoding(rows):
         dose, x = random.integers(0, 2, rows), random.normal(size=rows)
         y = 8 * dose + x
         assert not restating((y, y), dose=dose, gauge=y + random.normal(0, 0.4, rows))
+
+
+def test_two_series_that_only_grow_are_no_recoding():
+    assert not restating((Y.cumsum(), Y.cumsum()), people=STOCK.cumsum() ** 2)
 
 
 def test_a_groups_features_and_counted_rows_are_no_recoding():

@@ -102,7 +102,7 @@ def test_a_question_over_several_columns_and_a_repeated_header(read):
 
 
 @pytest.mark.parametrize(
-    "first", ["ND,BLQ,", "W1,Not detected,<LOD", "lots,,", "W1,Refused,Less than 5"]
+    "first", ["ND,BLQ,", "W1,Not detected,<LOD", "lots,2,", "W1,Refused,Less than 5"]
 )
 def test_a_first_row_of_answers_stays(read, first):
     assert len(read(f"a,b,c\n{first}\n1,2,3\n4,5,6\n7,8,9\n")) == 4

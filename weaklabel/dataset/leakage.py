@@ -22,6 +22,8 @@ from weaklabel.tables import Column, Table
 _SAMPLE = 2000
 _LEAST_ROWS = 10
 _MOST_TERMS = 100
+#: Blanks in a smaller share of a column's rows cannot flatter a model, whichever rows they are.
+_FEW_BLANKS = 0.06
 
 
 def check_leaks(
@@ -66,11 +68,14 @@ def restating_columns(table: Table, candidates: Iterable[str], bounds: Floats) -
         if (column := table.column(name).take(rows)).kind == "M":
             continue
         values = _numbers(column)
+        cells = column.codes() if values is None else values
+        kept = cells >= 0 if values is None else np.isfinite(values)
+        kept |= kept.mean() < 1 - _FEW_BLANKS
         if values is None:
-            levels = column.codes()
-            leaks = recoding.by_levels(levels, label) or _quotes(column, label)
+            leaks = recoding.by_levels(cells[kept].astype(int), label.take(kept))
+            leaks = leaks or _quotes(column, label)
         else:
-            leaks = recoding.by_numbers(values, label)
+            leaks = recoding.by_numbers(values[kept], label.take(kept))
             numeric |= {} if leaks or len(numeric) >= _MOST_TERMS else {name: values}
         found += [name] * leaks
     return found + recoding.parts_of(numeric, label)
@@ -126,7 +131,7 @@ def _sample(table: Table, bounds: Floats) -> tuple[Ints, recoding.Label]:
         parts.append(
             random.choice(own, min(len(own), max(100, _SAMPLE * len(own) // total)), False)
         )
-    rows = random.permutation(np.concatenate(parts))
+    rows = np.sort(np.concatenate(parts))
     return rows, recoding.Label.of(bounds[rows])
 
 

@@ -110,6 +110,9 @@ def _follows(values: Floats, levels: Ints, label: Label) -> bool:
     closed = label.closed
     lower, upper = label.lower[closed], label.upper[closed]
     forms = [lower] if (lower == upper).all() else [lower, upper, (lower + upper) / 2]
+    at_an_end = ((values == label.lower) | (values == label.upper)).mean() >= 1 - _SLIPS
+    if at_an_end and len(forms) > 1 and len(lower) >= _PATTERN_ROWS:
+        return True  # the last of a series of bids or visits
     return any(_is_copy(values[closed], form) for form in forms) or _steps(values, label)
 
 
@@ -119,10 +122,14 @@ def _is_copy(values: Floats, form: Floats) -> bool:
         return False
     if (np.abs(values - form) <= 1e-6 * np.ptp(form)).mean() >= 1 - _SLIPS:
         return True
-    if len(distinct) < _COPY_ROWS or np.ptp(values) == 0:
-        return False
-    shapes = [form, np.log(form)] if distinct[0] > 0 else [form]
-    return any(1 - abs(np.corrcoef(values / np.ptp(values), each)[0, 1]) < 1e-6 for each in shapes)
+    return len(distinct) >= _COPY_ROWS and bool(np.ptp(values)) and _bend(values, form) < 1e-6
+
+
+def _bend(values: Floats, form: Floats) -> float:
+    """How far from 1 the correlation is, with the labels or with their logarithms."""
+    shapes = [form, np.log(form)] if form.min() > 0 else [form]
+    ends = (np.corrcoef(values / np.ptp(values), each / np.ptp(each))[0, 1] for each in shapes)
+    return float(1 - max(map(abs, ends)))
 
 
 def _determined(by: Ints, levels: Ints) -> bool:
@@ -138,12 +145,18 @@ def _determined(by: Ints, levels: Ints) -> bool:
 
 def _marks_censoring(levels: Ints | Bools, label: Label) -> bool:
     """Whether the levels tell the censored rows from the others."""
-    by = levels.astype(int)
+    by, open_ = levels.astype(int), ~label.closed
+    splits = [(by, side) for side in (label.above, label.below, open_)]
+    # Answers to a series of bids: where "above" and "below" meet, no real feature parts them.
+    if label.upper[label.below].max(initial=-np.inf) >= label.lower[label.above].min(
+        initial=np.inf
+    ):
+        splits.append((by[open_], label.above[open_]))
     # Of many rare levels, a few would hold all the censored rows by chance.
     return any(
-        _determined(by, side.astype(int))
-        and min(np.count_nonzero(side), np.count_nonzero(~side)) >= by.max()
-        for side in (label.above, label.below, ~label.closed)
+        min(np.count_nonzero(side), np.count_nonzero(~side)) >= max(1, own.max())
+        and _determined(own, side.astype(int))
+        for own, side in splits
     )
 
 
@@ -176,10 +189,13 @@ def _steps(values: Floats, label: Label) -> bool:
             order = np.lexsort((-sign * values, form))  # so that a tie which differs is a fall
             moves = np.diff(sign * values[order])
             rises, falls = np.flatnonzero(moves > 0), np.count_nonzero(moves < 0)
-            if len(rises) >= _ORDER_ROWS and falls <= _SLIPS * len(rises):
-                return True
-            if not falls and (len(rises) >= _PATTERN_ROWS or _cut_by_hand(form[order], rises)):
-                return True
+            if falls > (_SLIPS * len(rises) if len(rises) >= _ORDER_ROWS else 0):
+                continue
+            if len(rises) < _PATTERN_ROWS:
+                return _cut_by_hand(form[order], rises)
+            # Any two series that only grow are in the same order, so that proves nothing.
+            series = abs(np.sign(np.diff(form)).mean()) > 0.9
+            return not series or _bend(values, form) < 1e-4
     return False
 
 
