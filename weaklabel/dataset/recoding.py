@@ -168,7 +168,9 @@ def _fixed_by_box(levels: Ints, label: Label) -> bool:
 
 def _orders_boxes(values: Floats, label: Label) -> bool:
     """Whether the values are those that were put into brackets, or a function of those."""
-    if len(values) < _ORDER_ROWS or (boxes := label.boxes()) is None or boxes.max() < 2:
+    if len(values) < _ORDER_ROWS or (boxes := label.boxes()) is None:
+        return False
+    if not 2 <= boxes.max() < len(values) / 3:
         return False
     if ((label.lower <= values) & (values <= label.upper)).all():
         return True
