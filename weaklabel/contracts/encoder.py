@@ -1,10 +1,22 @@
 """The base class of feature plugins."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
 from typing import Any
 
 from weaklabel.base.errors import InputError
 from weaklabel.base.stateful import Stateful
 from weaklabel.base.types import Matrix
+
+_device = ContextVar("device", default="cpu")
+
+
+@contextmanager
+def encoding_on(device: str) -> Iterator[None]:
+    """Give this device to the encoders that run meanwhile in this thread."""
+    with _device.set(device):
+        yield
 
 
 class Encoder(Stateful):
@@ -24,6 +36,11 @@ class Encoder(Stateful):
 
     def __init__(self, **options: Any) -> None:
         self.options = options
+
+    @staticmethod
+    def current_device() -> str:
+        """Where to compute: the fit's "cpu" or "cuda" for the training rows, and later "cpu"."""
+        return _device.get()
 
     def fit(self, values: list[str | None]) -> None:
         """Learn from the training rows. Blank cells are None."""

@@ -27,5 +27,4 @@ def weaklabel_encoders() -> Iterator[EncoderRecord]:
         "Molecules, as counts of their substructures",
         keywords=(Keyword("smiles", "Columns of molecules, as SMILES.", "columns", "COL"),),
         requires=("rdkit",),
-        install='pip install ".[chem]"',
     )

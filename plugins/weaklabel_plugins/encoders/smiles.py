@@ -11,10 +11,15 @@ from weaklabel_plugins.encoders.counts import commonest, count_matrix
 
 RADIUS = 2
 MAX_SUBSTRUCTURES = 20_000
+_STEREO_MARKS = frozenset("@/\\")
 
 
 class Smiles(Encoder):
-    """Morgan fingerprints, unfolded: a column for each substructure of the training molecules."""
+    """Morgan fingerprints, unfolded: a column for each substructure of the training molecules.
+
+    One with stereochemistry counts both with and without it, so that isomers differ, yet share
+    most of their features.
+    """
 
     def fit(self, values: list[str | None]) -> None:
         self._fitted = self._fingerprints(values)
@@ -33,7 +38,10 @@ class Smiles(Encoder):
         """The substructure counts of each distinct molecule."""
         # The training rows are transformed straight after `fit`, so parse them only once.
         bags: dict[str | None, Any] = vars(self).pop("_fitted", {None: {}})
-        generator = rdFingerprintGenerator.GetMorganGenerator(radius=RADIUS)
+        flat, stereo = (
+            rdFingerprintGenerator.GetMorganGenerator(radius=RADIUS, includeChirality=chiral)
+            for chiral in (False, True)
+        )
         with rdBase.BlockLogs():
             for position, value in enumerate(values):
                 if value in bags:
@@ -44,5 +52,8 @@ class Smiles(Encoder):
                     raise self.BadValue(
                         position, "is not a valid SMILES. Correct it, or leave the cell empty."
                     )
-                bags[value] = generator.GetSparseCountFingerprint(molecule).GetNonzeroElements()
+                bag = flat.GetSparseCountFingerprint(molecule).GetNonzeroElements()
+                if _STEREO_MARKS.intersection(value or ""):
+                    bag = stereo.GetSparseCountFingerprint(molecule).GetNonzeroElements() | bag
+                bags[value] = bag
         return bags

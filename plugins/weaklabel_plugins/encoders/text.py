@@ -1,18 +1,15 @@
 """Free text."""
 
-import functools
-import importlib.util
 import itertools
 import re
 from collections import Counter
 from pathlib import Path
-from typing import Any
 
 import numpy as np
-lazy from sentence_transformers import SentenceTransformer
 
-from weaklabel import Encoder, InputError, Matrix
+from weaklabel import Encoder, Floats, Matrix
 from weaklabel.cells import fold
+from weaklabel_plugins.encoders import sentences
 from weaklabel_plugins.encoders.counts import commonest, count_matrix
 
 MAX_TERMS = 20_000
@@ -23,8 +20,19 @@ _WORD = re.compile(r"[\u3040-\u30ff\u4e00-\u9fff]|[^\W\u3040-\u30ff\u4e00-\u9fff
 class Text(Encoder):
     """TF-IDF of words and pairs of words or, given a `text_model`, sentence embeddings.
 
-    A model file holds only the name of the `text_model`, which is loaded again to predict.
+    The `text_model` is not stored, but loaded again to predict.
+
+    Attributes
+    ----------
+    revision : the commit of a model from the hub.
+    probe : its embeddings of some fixed sentences, by which it is recognised.
+    whole : whether a text past its token limit is read to the end.
     """
+
+    # Model files that lack these were fitted with none of them.
+    revision: str | None = None
+    probe: Floats | None = None
+    whole = False
 
     def __init__(self, text_model: str | Path | None = None) -> None:
         self.model = None if text_model is None else str(text_model)
@@ -33,6 +41,9 @@ class Text(Encoder):
 
     def fit(self, values: list[str | None]) -> None:
         if self.model:
+            self._loaded = model = sentences.load(self.model, None)
+            self.revision, self.whole = model.model_card_data.base_model_revision, True
+            self.probe = sentences.probe(model, self.current_device())
             return
         # A term in a single row teaches nothing about others, unless there is nothing else.
         found = commonest(map(_terms, values), 2, MAX_TERMS)
@@ -45,7 +56,7 @@ class Text(Encoder):
 
     def transform(self, values: list[str | None]) -> Matrix:
         if self.model:
-            return _embed(self.model, values)
+            return self._embed(self.model, values)
         if not hasattr(self, "_columns"):
             self._columns = {term: at for at, term in enumerate(self.terms)}
         matrix = count_matrix(map(_terms, values), self._columns)
@@ -54,27 +65,18 @@ class Text(Encoder):
         matrix.data /= np.repeat(lengths, np.diff(matrix.indptr))
         return matrix
 
+    def _embed(self, name: str, values: list[str | None]) -> Matrix:
+        device = self.current_device()
+        model = vars(self).pop("_loaded", None) or sentences.load(name, self.revision)
+        if self.probe is not None:
+            sentences.check(name, sentences.probe(model, device), self.probe)
+        texts = {text: at for at, text in enumerate(dict.fromkeys(value or "" for value in values))}
+        vectors = (sentences.embed_whole if self.whole else sentences.embed)(
+            model, [*texts], device
+        )
+        return vectors[[texts[value or ""] for value in values]]
+
 
 def _terms(text: str | None) -> Counter[str]:
     words = _WORD.findall(fold(text or ""))
     return Counter([*words, *map(" ".join, itertools.pairwise(words))])
-
-
-def _embed(name: str, values: list[str | None]) -> Matrix:
-    texts = {text: at for at, text in enumerate(dict.fromkeys(value or "" for value in values))}
-    vectors = _load(name).encode(list(texts), normalize_embeddings=True, show_progress_bar=False)
-    return vectors[[texts[value or ""] for value in values]]
-
-
-@functools.lru_cache(maxsize=2)
-def _load(name: str) -> Any:
-    if not importlib.util.find_spec("sentence_transformers"):
-        raise InputError('--text-model needs sentence-transformers: pip install ".[text]"')
-
-    try:
-        return SentenceTransformer(name, trust_remote_code=False)
-    except (OSError, ValueError) as error:
-        raise InputError(
-            f'The text model "{name}" cannot be loaded. Give a folder, or a name on the model hub '
-            f"such as sentence-transformers/all-MiniLM-L6-v2. The cause: {error}"
-        ) from None
