@@ -37,7 +37,4 @@ def weaklabel_models() -> Iterator[ModelRecord]:
         ("mlp", "mlp:MLP", "a multilayer perceptron"),
         ("lstm", "lstm:LSTM", "an LSTM over each row's window"),
     ):
-        install = 'pip install ".[torch]"'
-        yield ModelRecord(
-            name, f"{__name__}.{target}", summary, requires=("torch",), install=install
-        )
+        yield ModelRecord(name, f"{__name__}.{target}", summary, requires=("torch",))

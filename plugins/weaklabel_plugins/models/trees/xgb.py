@@ -42,7 +42,6 @@ class XGBoost(Boosted):
     )
 
     def grower(self, features: Matrix, held: Matrix | None, context: Context) -> _Grower:
-
         bins, plain = self.params["bins"], self.base[0] == "constant"
 
         def binned() -> xgboost.DMatrix:
@@ -78,7 +77,6 @@ class XGBoost(Boosted):
 
     @cached_property
     def _booster(self) -> xgboost.Booster:
-
         return xgboost.Booster(model_file=bytearray(self.trees))
 
     def tree_scores(self, features: Matrix) -> Floats:
@@ -108,7 +106,11 @@ class _Grower:
 
     def trees(self, count: int) -> xgboost.Booster:
         if self.device == "cuda" and '"device":"cuda' not in self.booster.save_config():
-            raise InputError("this XGBoost cannot use CUDA. Install xgboost, not xgboost-cpu")
+            raise InputError(
+                "XGBoost found no GPU that it can use. Check NVIDIA's driver, or use --device cpu"
+                if xgboost.build_info()["USE_CUDA"]
+                else "this XGBoost was built without CUDA. Install xgboost, not xgboost-cpu"
+            )
         booster = self.booster[:count] if count < self.count else self.booster
         booster.set_param({"device": "cpu"})
         return booster
