@@ -2,7 +2,8 @@
 
 import os
 import socket
-import time
+import subprocess
+import sys
 
 import numpy as np
 import pytest
@@ -76,13 +77,41 @@ def test_a_killed_worker_costs_nothing(fit, frame, client, tmp_path):
     np.testing.assert_array_equal(model.predict(frame), fit(trials=6).predict(frame))
 
 
-def test_a_lost_scheduler_leaves_the_finished_trials(fit, client, tmp_path):
+def test_a_closed_client_leaves_the_finished_trials(fit, client, tmp_path):
     own = distributed.Client(client.scheduler.address, set_as_default=False)
+    model = fit(scheduler=own, trials=20, out=tmp_path, callbacks=[lambda *_: own.close()])
+    assert any("Dask scheduler was lost" in note for note in model.summary["notes"])
+    assert fit(trials=1, out=tmp_path, resume=True).summary["trials"] == model.summary["trials"] + 1
 
-    def disconnect(*_):
-        own.close()
-        time.sleep(0.1)
 
-    with pytest.raises(wl.SearchError, match="Dask scheduler was lost"):
-        fit(scheduler=own, trials=20, out=tmp_path, callbacks=[disconnect])
-    assert fit(trials=1, out=tmp_path, resume=True).summary["trials"] == 2
+SCHEDULER = """
+import asyncio, sys
+sys.modules["weaklabel"] = None
+from distributed import Scheduler
+
+async def main():
+    async with Scheduler(host="127.0.0.1", port=0, dashboard_address="127.0.0.1:0") as scheduler:
+        print(scheduler.address, flush=True)
+        await scheduler.finished()
+
+asyncio.run(main())
+"""
+
+
+def test_a_scheduler_needs_no_weaklabel_and_its_death_leaves_a_model(fit, frame):
+    started = [subprocess.Popen([sys.executable, "-c", SCHEDULER], stdout=subprocess.PIPE)]
+    try:
+        with started[0].stdout as output:
+            address = output.readline().decode().strip()
+        flags = "--no-nanny --no-dashboard --nthreads 1 --host 127.0.0.1"
+        command = [sys.executable, "-m", "distributed.cli.dask_worker", address, *flags.split()]
+        started.append(subprocess.Popen([*command, "--dashboard-address", "127.0.0.1:0"]))
+        model = fit(scheduler=address, trials=50, callbacks=[lambda *_: started[0].kill()])
+    finally:
+        for process in started:
+            process.kill()
+            process.wait()
+    assert 1 <= model.summary["trials"] < 50
+    assert set(model.leaderboard["error"]) == {""}
+    assert any("Dask scheduler was lost" in note for note in model.summary["notes"])
+    assert np.corrcoef(model.predict(frame), frame["lo"])[0, 1] > 0.9

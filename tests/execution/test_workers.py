@@ -29,8 +29,8 @@ class Watcher:
 
 
 @pytest.fixture
-def watched(fit, request):
-    watcher, plugin = Watcher(), request.path.with_name("troubled.py")
+def watched(fit, checkout):
+    watcher, plugin = Watcher(), checkout / "tests/fixtures/troubled.py"
     return watcher, lambda **keywords: fit(plugins=[plugin, watcher], **keywords)
 
 

@@ -10,23 +10,45 @@ from weaklabel.cli import main
 from weaklabel.registry.manager import Registry
 
 SOURCE = """
-import dataclasses, functools, os
+import dataclasses, functools, os, typing
 import numpy as np
 import weaklabel as wl
+lazy import absent_library
+lazy import xml.dom.minidom
+lazy from fractions import Fraction
+
+if typing.TYPE_CHECKING:
+    from numpy.typing import NDArray
+
+type Kind = typing.Literal["a", "b"]
+type Tree[T] = T | list[Tree[T]]
+type Array = NDArray[np.float64]
 
 @dataclasses.dataclass
-class Helper:
-    value: int = 1
+class Helper[T: NDArray]:
+    value: Tree[int] = 1
+    spare: NDArray | None = None
+
+def first[**P, T](*values: T, unused: Array = None) -> T:
+    return values[0]
 
 class {cls}(wl.Model):
+    coef: NDArray
+
     @functools.cached_property
-    def _one(self):
-        return Helper().value
+    def _one(self) -> Tree[int]:
+        assert typing.get_args(Kind.__value__) == ("a", "b") and Tree[int].__origin__ is Tree
+        assert xml.dom.minidom.parseString("<a/>") and Array.__name__ == "Array"
+        try:
+            return absent_library.one
+        except ImportError:
+            return first(Helper().value * int(Fraction(2, 2)))
 
-    def fit(self, X, objective, context):
-        self.coef, self.process = wl.newton_fit(X, objective, self._one).coef, os.getpid()
+    def fit(self, X: NDArray, objective: wl.Objective, context, *, power: Array = 1) -> None:
+        self.coef = wl.newton_fit(X, objective, self._one**power).coef
+        self.process = os.getpid()
 
-    def predict(self, X):
+    def predict(self, X: Array) -> NDArray:
         return X @ self.coef
 """
 HOOKS = """
@@ -35,7 +57,7 @@ def weaklabel_models():
     yield wl.ModelRecord("{name}", __name__ + ":{cls}")
 """
 SCRIPT = """
-import importlib.util, pandas as pd
+import importlib.util, pickle
 
 spec = importlib.util.spec_from_file_location("loaded_by_path", "hidden/module.py")
 module = importlib.sys.modules[spec.name] = importlib.util.module_from_spec(spec)
@@ -60,6 +82,8 @@ model = wl.autotune(
     "data.csv", exact="y", models=names, rule="even", plugins=plugins, trials=4, jobs=2
 )
 assert list(model.leaderboard["error"]) == [""] * 4, list(model.leaderboard["error"])
+copy = pickle.loads(pickle.dumps(model))
+assert list(copy.predict("data.csv")) == list(model.predict("data.csv"))
 for member in model.blend.members:
     print(member.name, member.model.process != os.getpid())
 """

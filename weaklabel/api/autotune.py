@@ -10,17 +10,17 @@ from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
-from threadpoolctl import threadpool_limits
-
 from weaklabel.api.outputs import write_run
 from weaklabel.api.predictor import Predictor
 from weaklabel.base.errors import InputError
+from weaklabel.contracts.encoder import encoding_on
 from weaklabel.contracts.options import SearchOptions
 from weaklabel.dataset.reading import given_keywords, read_dataset
-from weaklabel.execution.devices import check_device
+from weaklabel.execution.devices import check_device, has_cuda
 from weaklabel.execution.executor import Executor, Inline
 from weaklabel.execution.local import LocalWorkers
 from weaklabel.execution.process import default_jobs
+from weaklabel.execution.threads import limited
 from weaklabel.registry.keywords import DATA_KEYWORDS
 from weaklabel.registry.manager import Registry
 from weaklabel.search.prepare import search
@@ -39,13 +39,13 @@ def autotune(data: Any = None, *, plugins: Iterable[Any] = (), **keywords: Any) 
         Each column is a name or an array. Plugins add their own keywords.
     bounds : the values that the target can take, such as `(0, inf)`.
     id, features, drop, weight, group, order, window, text, smiles : the roles of columns.
-    budget : wall time in seconds, or text such as "5m". The default is 60 s.
+    budget : the most wall time, in seconds or as text such as "5m". The default is 60 s.
     trials : a number of trials in place of a time. With `seed`, the result repeats exactly.
     models : names of the models to search; by default all that are installed and apply.
     rule : the selection rule; "ensemble" by default.
     params : fixed parameters, such as `{"linear.alpha": 0}`. A `Range` is searched.
     noise, transform : searched unless given.
-    jobs : worker processes; by default one for each core.
+    jobs : worker processes; by default one for each core, as far as the memory allows.
     scheduler : a Dask scheduler's address, or a `Client`, to run on in place of local workers.
     in_flight : how many trials run at once. Under `trials` the result depends on it; default 4.
     out : a run folder to write, as `weaklabel fit` does. Trials are stored there as they end.
@@ -77,9 +77,13 @@ def tune(data: Any, registry: Registry, given: Mapping[str, Any], began: float) 
         options = replace(options, storage=studies.connect(options.storage))
         executor = stack.enter_context(closing(_executor(options)))
         # One thread here too: workers fill the cores, and results must not depend on their number.
-        stack.enter_context(threadpool_limits(1))
-        dataset = read_dataset(data, registry, keywords)
+        stack.enter_context(limited(1))
+        # Under Dask, the workers may have a GPU that this machine lacks.
+        with encoding_on("cuda" if options.device == "cuda" and has_cuda() else "cpu"):
+            dataset = read_dataset(data, registry, keywords)
         problem = dataset.problem(options.seed)
+        if not (problem.shape.columns or problem.scale.scaled):  # all trials would be the same
+            executor, options = Inline(), replace(options, trials=1, budget=None)
         fitted, study = search(dataset, problem, registry, options, executor, began, checkpoint)
         predictor = Predictor(**vars(fitted), study=study)
         if checkpoint:
@@ -101,11 +105,10 @@ def _executor(options: SearchOptions) -> Executor:
     if options.scheduler is not None:
         if not find_spec("distributed"):
             raise InputError('a scheduler needs Dask: pip install "dask[distributed]"')
-
         return Cluster(options.scheduler, options.device)
     check_device(options.device)
     jobs = options.jobs or default_jobs()
     # Even one job gets a process under a budget, as only a process can be stopped on time; and on
     # macOS, where torch must be kept apart.
     alone = jobs == 1 and options.seconds == math.inf and sys.platform != "darwin"
-    return Inline() if alone else LocalWorkers(jobs)
+    return Inline() if alone else LocalWorkers(options.jobs)

@@ -1,6 +1,11 @@
-"""Runs jobs on a Dask cluster."""
+"""Runs jobs on a Dask cluster.
+
+The scheduler unpickles every task, and need not have weaklabel. So what passes through it is bytes,
+or a lambda, which travels as code.
+"""
 
 import pickle
+import pkgutil
 import threading
 import time
 import uuid
@@ -8,20 +13,22 @@ from concurrent.futures import Future
 from contextlib import suppress
 from dataclasses import replace
 from functools import partial
+from importlib.util import find_spec
 from typing import Any
 
-import cloudpickle
 from distributed import Client, WorkerPlugin, get_worker
-from threadpoolctl import threadpool_limits
 
 from weaklabel.base.errors import InputError, SearchError
 from weaklabel.contracts.problem import Problem
 from weaklabel.execution.devices import NO_CUDA, has_cuda
 from weaklabel.execution.executor import Executor, run_packed, settle, unpack
 from weaklabel.execution.job import Fit, Job, Trainer
+from weaklabel.execution.packing import pack
+from weaklabel.execution.threads import limited
 
 _CONNECT_SECONDS, _WORKER_SECONDS = 10, 60
 _PREFIX = "weaklabel/"
+_LOST = "the connection to the Dask scheduler was lost"
 
 
 class Cluster(Executor):
@@ -32,7 +39,7 @@ class Cluster(Executor):
         self._client = _connect(scheduler) if self._owned else scheduler
         if not isinstance(self._client, Client):
             raise InputError(f"scheduler must be an address or a Dask Client; got {scheduler!r}")
-        self._plugin = ""
+        self._plugin, self._dropped = "", False
         try:
             self._check(device)
         except BaseException:
@@ -45,27 +52,56 @@ class Cluster(Executor):
         except TimeoutError:
             raise InputError(f"no Dask worker joined in {_WORKER_SECONDS} s") from None
         self.slots = sum(self._client.nthreads().values())
+        for address, found in self._client.run(lambda: bool(find_spec("weaklabel"))).items():
+            if not found:
+                raise InputError(f"weaklabel is not installed on the Dask worker at {address}")
         if device == "cuda":
             for address, found in self._client.run(has_cuda).items():
                 if not found:
                     raise InputError(NO_CUDA.format(f"the Dask worker at {address}"))
 
+    @property
+    def lost(self) -> str | None:
+        return _LOST if self._dropped or self._client.status != "running" else None
+
     def load(self, problem: Problem) -> None:
-        for name in self._client.run_on_scheduler(_abandoned):
-            self._client.unregister_worker_plugin(name)
+        if self.lost:
+            raise SearchError(_LOST)
         self._plugin = f"{_PREFIX}{self._client.id}/{uuid.uuid4().hex}"
-        self._client.register_plugin(_Data(cloudpickle.dumps(problem)), self._plugin)
+        try:
+            self._clear_abandoned()
+            self._client.register_plugin(_Data(pack(problem)), self._plugin)
+        except OSError as error:
+            raise SearchError(_LOST) from error
+
+    def _clear_abandoned(self) -> None:
+        """Drop the data of drivers that were killed."""
+        plugins, clients = self._client.run_on_scheduler(
+            lambda dask_scheduler: ([*dask_scheduler.worker_plugins], [*dask_scheduler.clients])
+        )
+        for name in plugins:
+            if name.startswith(_PREFIX) and name.split("/")[1] not in clients:
+                self._client.unregister_worker_plugin(name)
 
     def submit(self, job: Job) -> Future[Fit]:
-        # The machines' clocks may differ, so the deadline travels as a duration.
-        sent = cloudpickle.dumps(replace(job, deadline=job.deadline - time.time()))
-        if self._client.status != "running":
-            raise SearchError("the connection to the Dask scheduler was lost")
-        remote = self._client.submit(_fit, self._plugin, sent, pure=False, priority=-job.trial)
         future: Future[Fit] = Future()
+        if self.lost:
+            return future
+        remote = self._client.submit(
+            lambda *arguments: pkgutil.resolve_name(f"{__name__}:_fit")(*arguments),
+            self._plugin,
+            # The machines' clocks may differ, so the deadline travels as a duration.
+            pack(replace(job, deadline=job.deadline - time.time())),
+            key=f"weaklabel-{uuid.uuid4().hex}",
+            priority=-job.trial,
+        )
 
         def deliver(remote: Any) -> None:
-            if future.set_running_or_notify_cancel():
+            if not future.set_running_or_notify_cancel():
+                return
+            if remote.cancelled() or self.lost:  # not by us: the cluster went down or restarted
+                self._dropped = True
+            else:
                 settle(future, lambda: unpack(remote.result()))
 
         remote.add_done_callback(deliver)
@@ -94,12 +130,6 @@ def _cancel(remote: Any, future: Future[Fit]) -> None:
             remote.cancel()
 
 
-def _abandoned(dask_scheduler: Any) -> list[str]:
-    """The data of drivers that were killed."""
-    ours = [name for name in dask_scheduler.worker_plugins if name.startswith(_PREFIX)]
-    return [name for name in ours if name.split("/")[1] not in dask_scheduler.clients]
-
-
 class _Data(WorkerPlugin):  # type: ignore[misc]
     """The problem. Dask sends a plugin once to each worker, late and restarted ones included."""
 
@@ -122,5 +152,5 @@ def _fit(plugin: str, sent: bytes) -> bytes:
         found: Job = pickle.loads(sent)
         return replace(found, deadline=time.time() + found.deadline)
 
-    with threadpool_limits(1):
+    with limited(1):
         return run_packed(lambda: get_worker().plugins[plugin].trainer(), job)

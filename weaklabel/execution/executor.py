@@ -6,11 +6,10 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Collection
 from concurrent.futures import FIRST_COMPLETED, Future, wait
 
-import cloudpickle
-
 from weaklabel.base.errors import InputError
 from weaklabel.contracts.problem import Problem
 from weaklabel.execution.job import Fit, Job, Trainer
+from weaklabel.execution.packing import pack
 from weaklabel.execution.process import WorkerLostError, import_ahead
 from weaklabel.registry.records import Record
 
@@ -20,6 +19,11 @@ class Executor(ABC):
 
     slots: int = 1
     threads: int = 1
+
+    @property
+    def lost(self) -> str | None:
+        """Why no job will end any more, if none will."""
+        return None
 
     @abstractmethod
     def load(self, problem: Problem) -> None:
@@ -81,7 +85,7 @@ def run_packed(trainer: Callable[[], Trainer], job: Callable[[], Job]) -> bytes:
     try:
         unpacked = job()
         import_ahead(unpacked.record.requires)
-        return bytes(cloudpickle.dumps(trainer().run(unpacked)))
+        return pack(trainer().run(unpacked))
     except (Exception, SystemExit) as error:
         failure = (
             InputError(str(error)) if isinstance(error, InputError) else RemoteError(cause(error))

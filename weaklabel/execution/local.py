@@ -11,14 +11,15 @@ import time
 from concurrent.futures import Future
 from pathlib import Path
 
-import cloudpickle
 import numpy as np
 
 from weaklabel.base.errors import SearchError
 from weaklabel.execution import process as worker_process
 from weaklabel.execution.executor import Executor, run_packed, runtime, settle, unpack
 from weaklabel.execution.job import Fit, Job, Trainer
-from weaklabel.execution.process import Worker, pool
+from weaklabel.execution.memory import room_for
+from weaklabel.execution.packing import pack
+from weaklabel.execution.process import Worker, default_jobs, pool
 lazy from weaklabel.contracts.problem import Problem
 
 #: Arrays of this size or more are mapped into workers, not copied.
@@ -31,21 +32,32 @@ class LocalWorkers(Executor):
     """Single-threaded worker processes that map one shared copy of the data.
 
     A thread feeds each slot. It replaces a process that dies, so a crash costs only one job.
+    Unless `slots` is given, there is one for each core, as far as the memory allows.
     """
 
-    def __init__(self, slots: int) -> None:
-        self.slots = slots
+    def __init__(self, slots: int | None) -> None:
+        self.slots, self._given = slots or default_jobs(), slots
         self._queue: queue.PriorityQueue[tuple[float, int, Job | None, Future[Fit]]]
         self._queue, self._order = queue.PriorityQueue(), itertools.count()
         self._folder = tempfile.TemporaryDirectory(prefix="weaklabel-", ignore_cleanup_errors=True)
         self._feeders: dict[threading.Thread, dict[str, Worker]] = {}
-        for _ in range(slots):
-            own = {"": pool.take()}
+        self._starting = [pool.take() for _ in range(self.slots)]
+
+    def load(self, problem: Problem) -> None:
+        if not self._given:
+            X = problem.X
+            size = X.nbytes if isinstance(X, np.ndarray) else X.data.nbytes + X.indices.nbytes
+            self.slots = room_for(self.slots, X.shape[0], size)
+        while len(self._starting) > self.slots:
+            self._starting.pop().close()
+        while self._starting:
+            own = {"": self._starting.pop()}
             feeder = threading.Thread(target=self._feed, args=[own], daemon=True)
             self._feeders[feeder] = own
             feeder.start()
+        self._share(problem)
 
-    def load(self, problem: Problem) -> None:
+    def _share(self, problem: Problem) -> None:
         folder, numbers = Path(self._folder.name), itertools.count()
 
         def in_band(buffer: pickle.PickleBuffer) -> bool:
@@ -55,7 +67,7 @@ class LocalWorkers(Executor):
             return False
 
         try:
-            (folder / "problem").write_bytes(cloudpickle.dumps(problem, 5, in_band))
+            (folder / "problem").write_bytes(pack(problem, in_band))
         except OSError as error:
             raise SearchError(
                 f"cannot share the data with workers in {folder.parent}: {error.strerror}. "
@@ -88,9 +100,11 @@ class LocalWorkers(Executor):
             own.pop(kind).close()
         if kind not in own:
             own[kind] = pool.take(kind)
-        return unpack(own[kind].ask(f"{__name__}:_run", self._folder.name, cloudpickle.dumps(job)))
+        return unpack(own[kind].ask(f"{__name__}:_run", self._folder.name, pack(job)))
 
     def close(self) -> None:
+        while self._starting:
+            pool.keep(self._starting.pop())
         feeders, self._feeders = self._feeders, {}
         for _ in feeders:
             self._queue.put((-math.inf, next(self._order), None, Future()))

@@ -25,6 +25,8 @@ lazy import multiprocessing
 
 lazy from loky import cpu_count
 
+from weaklabel.execution.memory import room_for
+
 ONE_THREAD = dict.fromkeys(
     ["OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "VECLIB_MAXIMUM_THREADS"], "1"
 )
@@ -32,6 +34,8 @@ ONE_THREAD = dict.fromkeys(
 scratch: list[str] = []
 _BOOT = f"import sys; sys.path[:] = sys.argv[1:]; from {__name__} import serve; serve()"
 _IDLE_SECONDS = 30
+#: Replies follow this line. Anything before it was printed as the interpreter started.
+_READY = b"\0ready\n"
 
 
 class WorkerLostError(RuntimeError):
@@ -47,7 +51,7 @@ class Worker:
     """
 
     def __init__(self, runtime: str = "") -> None:
-        self.runtime = runtime
+        self.runtime, self._ready = runtime, False
         self._process = subprocess.Popen(
             [sys.executable, "-c", _BOOT, *map(str, sys.path)],
             stdin=subprocess.PIPE,
@@ -73,6 +77,7 @@ class Worker:
     def ask(self, function: str, *arguments: Any) -> Any:
         """Make a call, and return its value."""
         try:
+            self._ready = self._ready or any(line.endswith(_READY) for line in self._replies)
             self._send(function, arguments, True)
             return pickle.load(self._replies)
         except OSError, EOFError, pickle.UnpicklingError:
@@ -151,8 +156,12 @@ if hasattr(os, "register_at_fork"):
 
 
 def default_jobs() -> int:
-    """One for each core; inside another pool's worker, the share that the pool gave it."""
+    """A worker for each core, as far as the memory allows."""
+    return room_for(cores())
 
+
+def cores() -> int:
+    """The cores; inside another pool's worker, the share that the pool gave it."""
     if multiprocessing.parent_process() is None:
         return int(cpu_count())
     share = os.environ.get("OMP_NUM_THREADS", "")
@@ -172,6 +181,8 @@ def serve() -> None:
     requests, replies = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb")
     os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
     os.dup2(2, 1)  # a model may print
+    with suppress(BrokenPipeError):
+        os.write(replies.fileno(), _READY)
     with suppress(OSError):  # short of memory, Linux should kill this process and not the driver
         Path("/proc/self/oom_score_adj").write_text("900")
     calls: queue.SimpleQueue[Any] = queue.SimpleQueue()
