@@ -53,3 +53,56 @@ def test_plots_and_the_dashboard_open_a_run(data, tmp_path):
     page = json.loads(b"".join(dashboard.wsgi(storage)(request, lambda *reply: None)))
     assert len(page["trials"]) == 6
     assert {each["name"] for each in page["union_search_space"]} >= {"model", "linear.alpha"}
+
+
+@pytest.mark.parametrize(
+    "pruner",
+    [
+        optuna.pruners.HyperbandPruner,
+        optuna.pruners.SuccessiveHalvingPruner,
+        optuna.pruners.WilcoxonPruner,
+    ],
+)
+@pytest.mark.filterwarnings("ignore::optuna.exceptions.ExperimentalWarning")
+def test_pruners_that_need_several_steps_prune(fit, monkeypatch, pruner):
+    monkeypatch.setattr("weaklabel.search.prepare.study_name", lambda: "seeds Hyperband")
+    params = {"linear.alpha": wl.Range(1.0, 1e6, log=True), "steps.rate": wl.Range(0.01, 1.0)}
+    model = fit(models=["linear", "steps"], trials=14, pruner=pruner(), params=params, in_flight=1)
+    steps = {(t.state.name, len(t.intermediate_values)) for t in model.study.trials}
+    assert {count for state, count in steps if state == "COMPLETE"} == {5}
+    assert {count for state, count in steps if state == "PRUNED"} & {2, 3, 4}
+
+
+def test_a_grid_is_run_once_and_alone(fit):
+    grid = {"model": ["steps", "linear"], "steps.rate": [0.25, 1.5]}
+    model = fit(models=["linear", "steps"], trials=9, sampler=optuna.samplers.GridSampler(grid))
+    tried = sorted((t.params["model"], t.params.get("steps.rate", 0)) for t in model.study.trials)
+    assert tried == [("linear", 0), ("linear", 0), ("steps", 0.25), ("steps", 1.5)]
+
+    sampler = optuna.samplers.GridSampler({"steps.rate": [0.25, 0.5], "noise": ["logistic"]})
+    board = fit(models=["linear", "steps"], budget=60, sampler=sampler).leaderboard
+    assert [*board["model"], *board["noise"]] == ["steps"] * 2 + ["logistic"] * 2
+    assert sorted(text.split()[0] for text in board["params"]) == [
+        "steps.rate=0.25",
+        "steps.rate=0.5",
+    ]
+
+
+@pytest.mark.parametrize("grid", [{"steps.rat": [1]}, {"model": ["gp"]}, {"noise": ["loud"]}])
+def test_a_grid_of_something_else_is_refused(fit, grid):
+    with pytest.raises(wl.InputError, match="the grid"):
+        fit(trials=1, sampler=optuna.samplers.GridSampler(grid))
+
+
+def test_the_sampler_draws_nothing_jointly_with_a_model(fit):
+    spaces = []
+
+    class Watched(optuna.samplers.TPESampler):
+        def sample_relative(self, study, trial, search_space):
+            spaces.append(set(search_space))
+            return super().sample_relative(study, trial, search_space)
+
+    sampler = Watched(seed=0, n_startup_trials=2)
+    model = fit(models=["linear", "steps"], trials=6, in_flight=1, sampler=sampler)
+    assert spaces[-1] == {"noise"}
+    assert model.study.sampler is sampler

@@ -1,6 +1,7 @@
 """A real PostgreSQL server on loopback, which these tests start."""
 
 import os
+import pickle
 import shutil
 import signal
 import socket
@@ -59,6 +60,13 @@ def test_a_killed_search_resumes_from_postgres(fit_process, fit, address, tmp_pa
     written = [path.read_bytes() for path in run.rglob("*") if path.is_file()]
     unpacked = [repr(read_archive(path)) for path in run.rglob("*.[zw][il][pm]")]
     assert PASSWORD not in repr([written, unpacked, killed.stdout, killed.stderr])
+
+
+def test_a_pickled_model_has_no_password(fit, address):
+    model = fit(trials=2, storage=f"postgres://tester:{PASSWORD}@{address}")
+    pickled = pickle.dumps(model)
+    assert PASSWORD.encode() not in pickled
+    assert pickle.loads(pickled).study.best_params == model.study.best_params
 
 
 @pytest.mark.parametrize(

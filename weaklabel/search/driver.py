@@ -54,6 +54,8 @@ class Driver:
         self._store, self._heldout = store, planner.heldout
         self._running: list[Running] = []
         self._errors: list[BaseException] = []
+        #: Why the executor could run no more, if it came to that.
+        self.lost: str | None = None
         self._asked, self._stopped, self._waiting = 0, False, False
         #: Under a count alone, trials are told in the order asked, and nothing reads the clock.
         self._ordered = deadline == math.inf
@@ -84,7 +86,8 @@ class Driver:
             while not self.interrupted and self._fill(executor):
                 if self._advance():
                     continue
-                if self._is_over():
+                self.lost = executor.lost
+                if self.lost or self._is_over():
                     break
                 self._wait(executor)
         except KeyboardInterrupt:
@@ -165,12 +168,12 @@ class Driver:
             running.collect()
             its_turn = not self._ordered or running is self._running[0]
             prunable = self._is_prunable()
+            if prunable and its_turn and not running.error and self._should_prune(running):
+                self._end(running, "pruned")
+                return True
             if not (running.error or running.continued or running.pending):
                 if prunable and not its_turn:
                     continue
-                if prunable and self._should_prune(running):
-                    self._end(running, "pruned")
-                    return True
                 running.carry_on()
             if running.uneven and self.finished:
                 self._end(running, "pruned", cut=True)
@@ -186,9 +189,16 @@ class Driver:
         return wanted and self._heldout.problem.folds.count >= PARTS
 
     def _should_prune(self, running: Running) -> bool:
-        running.trial.report(self._heldout.first_loss(running.scores(), running.fits[0].link), 0)
+        """Report the folds that are back, in order. Our own pruner needs only the first."""
+        folds = running.folds.count
+        steps = 1 if self.options.pruner is None else folds
         given = self._planner.scripted or running.trial.user_attrs.get("start", False)
-        return not given and bool(self.finished) and running.trial.should_prune()
+        while running.reported < steps and running.reported in running.fits:
+            running.report(self._heldout)
+            open_ = not given and bool(self.finished) and running.reported < folds
+            if open_ and running.trial.should_prune():
+                return True
+        return False
 
     def _is_over(self) -> bool:
         if self.finished or any(running.scored for running in self._running):
@@ -217,7 +227,7 @@ class Driver:
             try:
                 self._score(running, result)
                 result = self._store.keep(result)  # before the study hears of it
-            except (ArithmeticError, ValueError) as fault:
+            except (ArithmeticError, MemoryError, ValueError) as fault:
                 error = fault
         if error:
             self._errors = self._errors or [error]
@@ -255,6 +265,8 @@ class Driver:
     def _give_up(self) -> None:
         if self.interrupted:
             raise KeyboardInterrupt
+        if self.lost:
+            raise SearchError(f"{self.lost} before any trial had finished")
         if not self._errors:
             raise SearchError("no trial finished in time. Give a larger budget, or a quicker model")
         if isinstance(self._errors[0], InputError):

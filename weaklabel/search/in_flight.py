@@ -11,6 +11,8 @@ from weaklabel.base.types import Floats
 from weaklabel.contracts.folds import Folds
 from weaklabel.execution.executor import Executor
 from weaklabel.execution.job import ALL_ROWS, Fit, Job
+from weaklabel.losses.newton import fit_line
+from weaklabel.search.heldout import HeldOut
 
 #: Above this many rows, the rows held out are too few to be worth a second fit.
 _REFIT_ROWS = 200_000
@@ -28,6 +30,7 @@ class Running:
     ----------
     job : the first fold's job.
     continued : whether the later fits have been submitted.
+    reported : how many folds' losses Optuna has been given.
     """
 
     trial: optuna.Trial
@@ -38,6 +41,7 @@ class Running:
     pending: dict[Future[Fit], int] = field(default_factory=dict)
     error: BaseException | None = None
     continued: bool = False
+    reported: int = 0
 
     def start(self, left: float, needed: bool) -> None:
         """Submit the first fold, with a share of the time left that leaves room for the rest."""
@@ -72,6 +76,14 @@ class Running:
                 self.fits[fold] = future.result()
         if self.error:
             self.cancel()
+
+    def report(self, heldout: HeldOut) -> None:
+        """Give Optuna the next fold's loss per label, as the step of that number."""
+        fold, rows = self.reported, heldout.rows[heldout.part == self.reported]
+        objective = heldout.problem.objective(self.fits[fold].link, heldout.sigma).take(rows)
+        loss = fit_line(self.scores()[rows], objective).loss
+        self.trial.report(loss / max(objective.weight, 1e-9), fold)
+        self.reported += 1
 
     def cancel(self) -> None:
         while self.pending:

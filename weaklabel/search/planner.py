@@ -1,28 +1,25 @@
 """Decides what the next trial is: good settings first, then Optuna's, where the rule gains most."""
 
+import math
 from collections import Counter
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from typing import Any
 
 import numpy as np
 import optuna
-from optuna.distributions import (
-    BaseDistribution,
-    CategoricalDistribution,
-    FloatDistribution,
-    IntDistribution,
-)
 
 from weaklabel.base.errors import InputError
+from weaklabel.base.text import did_you_mean
 from weaklabel.contracts.model import Model, Range, Space
 from weaklabel.contracts.options import SearchOptions
 from weaklabel.contracts.rule import Proposal, Rule
 from weaklabel.contracts.trial import Pilot, Result, Setup
 from weaklabel.distributions.noise import NOISES
+from weaklabel.registry.records import PluginError
+from weaklabel.search import sampling
 from weaklabel.search.heldout import HeldOut, contenders
-
-#: Under a budget, the search ends early after this many trials in a row with no new best.
-PATIENCE = 150
+from weaklabel.search.stall import Stall
 
 
 class Planner:
@@ -53,7 +50,12 @@ class Planner:
             )
         #: Whether the rule dictates the trials.
         self.scripted = proposed is not None
-        self.queue = list(self._starts() if proposed is None else proposed)
+        self._ranges = [key for key, value in params.items() if isinstance(value, Range | tuple)]
+        self._grid = {} if self.scripted else sampling.grid(options.sampler)
+        self._check_grid()
+        self.queue = list(proposed or ()) if self.scripted or self._grid else self._starts()
+        self.stall = Stall(heldout, rule)
+        self._started: set[int] = set()
         self.asked: Counter[str] = Counter()
         self._shares: dict[str, float] = {}
         self._shares_at = 0
@@ -66,6 +68,25 @@ class Planner:
         self.queue = [p for p in self.queue if (p.model, repr(p.params)) not in tried]
         self.asked.update(result.setup.model for result in results)
         self._resumed = len(results)
+
+    def _check_grid(self) -> None:
+        if self._grid and self._ranges:
+            raise InputError(
+                f"a grid cannot search the range of {self._ranges[0]}. List its values"
+            )
+        known = {key for name in self.models for key in (*self._space(name), *self._defaults(name))}
+        known = {"model", *known} - set(self.params)
+        for key, values in self._grid.items():
+            if key not in known:
+                raise InputError(
+                    f'the grid has "{key}", which is fixed or is no parameter of this search. '
+                    f"{did_you_mean(key, sorted(known))}"
+                )
+            choices = {"model": self.models, "noise": NOISES}.get(key, values)
+            if odd := [value for value in values if value not in choices]:
+                raise InputError(
+                    f'the grid\'s {key} cannot be "{odd[0]}". Use {", ".join(choices)}'
+                )
 
     def _starts(self) -> list[Proposal]:
         rows, proposals = self.heldout.problem.shape.rows, []
@@ -88,13 +109,27 @@ class Planner:
             self.queue.pop(0)
         if self.queue:
             proposal = self.queue.pop(0)
-            return self._trial(study, proposal.model, proposal.params)
+            trial, setup = self._start(study, proposal)
+            self._started.add(trial.number)
+            return trial, setup
+        if self._grid:
+            return self._grid_point(study, results)
         if self.options.trials is None:
-            stalled = _stalled(results[self._resumed :])
-            usable = [name for name in usable if self._space(name) and not stalled]
-        if self.scripted or not usable:
+            usable = [name for name in usable if self._space(name)]
+        if self.scripted or not usable or self._has_stalled(results):
             return None
-        return self._trial(study, self._most_promising(usable, results), None)
+        name = self._most_promising(usable, results)
+        trial = sampling.draw(study, self._with_model(self._space(name)), {"model": name})
+        return self._set_up(trial, name, None)
+
+    def _has_stalled(self, results: Sequence[Result]) -> bool:
+        """Whether to end early. A count, a sampler or a range of the user's is seen through."""
+        if self.options.trials is not None or self.options.sampler is not None or self._ranges:
+            return False
+        if self._started <= {result.number for result in results}:
+            with suppress(PluginError):  # the final selection will report it
+                self.stall.update(results, len(results) - self._resumed)
+        return self.stall.reached
 
     def _usable(self, name: str, results: Sequence[Result], left: float) -> bool:
         own = [result for result in results if result.setup.model == name]
@@ -106,11 +141,12 @@ class Planner:
     def _most_promising(self, names: Sequence[str], results: Sequence[Result]) -> str:
         """The model with the largest share of the selection for what it has cost so far."""
         if len(results) > 1.25 * self._shares_at and (finished := contenders(results)):
-            weights = self.rule.select(self.heldout.candidates(finished)).weights
-            total = sum(weights.values()) or 1.0
             self._shares, self._shares_at = dict.fromkeys(self.models, 0.0), len(results)
-            for position, weight in weights.items():
-                self._shares[finished[position].setup.model] += weight / total
+            with suppress(PluginError):
+                weights = self.rule.select(self.heldout.candidates(finished)).weights
+                total = sum(weights.values()) or 1.0
+                for position, weight in weights.items():
+                    self._shares[finished[position].setup.model] += weight / total
 
         def worth(name: str) -> float:
             cost = float(self.asked[name] + 1)
@@ -136,32 +172,58 @@ class Planner:
         space |= {key: value for key, value in self.params.items() if key.split(".")[0] in owners}
         return {key: value for key, value in space.items() if isinstance(value, Range | tuple)}
 
-    def _trial(
-        self, study: optuna.Study, name: str, start: Mapping[str, Any] | None
-    ) -> tuple[optuna.Trial, Setup]:
-        """A trial of this model: a given start, or else Optuna's choice."""
-        owners = (name, *self.heldout.problem.labels)
-        fixed = {k: v for k, v in self.params.items() if k.split(".")[0] in owners}
+    def _with_model(self, space: Space) -> Space:
+        return {"model": tuple(self.models), **space}
+
+    def _defaults(self, name: str) -> dict[str, Any]:
+        """Every parameter of this model and of the label types."""
+        owners: dict[str, Any] = {name: self.models[name], **self.heldout.problem.labels}
+        return {f"{n}.{k}": v for n, owner in owners.items() for k, v in owner.defaults.items()}
+
+    def _start(self, study: optuna.Study, proposal: Proposal) -> tuple[optuna.Trial, Setup]:
+        """A trial with given values. Optuna draws only from the ranges that the user gave."""
+        name, start = proposal.model, proposal.params
         space = dict(self._space(name))
         for owner, labels in self.heldout.problem.labels.items():  # recorded only when proposed
             own = {f"{owner}.{key}": value for key, value in labels.space.items()}
-            space |= {key: value for key, value in own.items() if key in (start or {})}
-        values = {f"{name}.{key}": value for key, value in self.models[name].defaults.items()}
-        for owner, labels in self.heldout.problem.labels.items():
-            own = {f"{owner}.{key}": value for key, value in labels.defaults.items()}
-            values |= {key: value for key, value in own.items() if key in space}
-        values |= {"power": self.pilot.power, "noise": self.pilot.noise, **(start or {})}
-        known = {}
-        if start is not None:
-            known = {key: values[key] for key in space if _holds(space[key], values.get(key))}
-            space = {
-                k: v for k, v in space.items() if k in known or (k in fixed and k not in start)
-            }
-        attributes = {"start": start is not None, "proposal": repr(start)}
-        study.enqueue_trial({"model": name, **known}, attributes)
-        distributions = {key: _distribution(value) for key, value in space.items()}
-        trial = study.ask({"model": CategoricalDistribution(list(self.models)), **distributions})
-        values |= {k: v for k, v in fixed.items() if not isinstance(v, Range | tuple)}
+            space |= {key: value for key, value in own.items() if key in start}
+        values = self._defaults(name) | {"power": self.pilot.power, "noise": self.pilot.noise}
+        values |= start
+        known = {key: values[key] for key in space if _holds(space[key], values.get(key))}
+        space = {
+            k: v for k, v in space.items() if k in known or (k in self.params and k not in start)
+        }
+        trial = sampling.draw(study, self._with_model(space), {"model": name, **known})
+        return self._set_up(trial, name, start)
+
+    def _grid_point(
+        self, study: optuna.Study, results: Sequence[Result]
+    ) -> tuple[optuna.Trial, Setup] | None:
+        """The next point of the user's grid, for a model that the grid is about."""
+        if self.asked.total() >= math.prod(map(len, self._grid.values())):
+            return None
+        given = {}
+        if "model" not in self._grid:
+            named = [n for n in self.models if any(key.startswith(f"{n}.") for key in self._grid)]
+            given["model"] = self._most_promising(named or list(self.models), results)
+        trial = sampling.draw(study, self._with_model({}), given)
+        name = trial.params["model"]
+        own = ["power", "noise", *self._defaults(name)]
+        for key in own:
+            if key in self._grid:
+                trial.suggest_categorical(key, self._grid[key])
+        return self._set_up(trial, name, None)
+
+    def _set_up(
+        self, trial: optuna.Trial, name: str, start: Mapping[str, Any] | None
+    ) -> tuple[optuna.Trial, Setup]:
+        """What a trial trains: defaults, under what was fixed, proposed or drawn."""
+        trial.set_user_attr("start", start is not None)
+        trial.set_user_attr("proposal", repr(start))
+        defaults, space = self._defaults(name), self._space(name)
+        values = {k: v for k, v in defaults.items() if k.startswith(f"{name}.") or k in space}
+        values |= {"power": self.pilot.power, "noise": self.pilot.noise}
+        values |= {k: v for k, v in self.params.items() if k in defaults and k not in space}
         values |= {**(start or {}), **trial.params}
         self.asked[name] += 1
         del values["model"]
@@ -172,22 +234,7 @@ class Planner:
         return trial, Setup(name, values, power, noise, sigma, seed)
 
 
-def _stalled(results: Sequence[Result]) -> bool:
-    losses = [result.loss if result.status == "finished" else np.inf for result in results]
-    if len(losses) <= PATIENCE:
-        return False
-    return min(losses[-PATIENCE:]) > min(losses[:-PATIENCE]) - 1e-4
-
-
 def _holds(space: Range | tuple[Any, ...], value: Any) -> bool:
     if isinstance(space, Range):
         return value is not None and bool(space.low <= value <= space.high)
     return value in space
-
-
-def _distribution(space: Range | tuple[Any, ...]) -> BaseDistribution:
-    if not isinstance(space, Range):
-        return CategoricalDistribution(space)
-    if isinstance(space.low, int) and isinstance(space.high, int):
-        return IntDistribution(space.low, space.high, log=space.log)
-    return FloatDistribution(space.low, space.high, log=space.log)

@@ -9,7 +9,7 @@ from typing import Any
 import optuna
 
 from weaklabel.base.errors import InputError
-from weaklabel.base.text import names
+from weaklabel.base.text import listing, names
 from weaklabel.contracts.model import Constant, Shape
 from weaklabel.contracts.options import SearchOptions
 from weaklabel.contracts.problem import Problem
@@ -17,6 +17,7 @@ from weaklabel.contracts.trial import Pilot
 from weaklabel.dataset.dataset import Dataset
 from weaklabel.execution.executor import Executor
 from weaklabel.fitted.model import Fitted
+from weaklabel.registry.guard import GuardedRule
 from weaklabel.registry.manager import CONSTANT, Registry
 from weaklabel.registry.records import PluginError, Record
 from weaklabel.search.driver import Driver
@@ -54,34 +55,46 @@ def search(
         pilot, problem = find_pilot()
     executor.load(problem)
     heldout = HeldOut(problem, problem.scale.link(pilot.power, pilot.noise), pilot.sigma)
-    rule = registry.find("rule", options.rule).load()()
+    rule = GuardedRule(registry.find("rule", options.rule))
     planner = Planner(models, params, options, pilot, rule, heldout)
     store = TrialStore(checkpoint.trials if checkpoint else None)
     with closing(store), studies.quiet():
-        study = _study(planner, store, checkpoint)
+        storage = options.storage or (
+            studies.journal(checkpoint.journal) if checkpoint else optuna.storages.InMemoryStorage()
+        )
+        name = checkpoint.study if checkpoint else study_name()
+        study = studies.open_study(storage, name, options, store.earlier)
+        planner.resume(study, [result for result in store.earlier if not result.cut])
         run = Driver(study, planner, records, registry, store, began, deadline)
         run.run(executor)
         executor.close()
-        fitted = select_model(dataset, heldout, run.results, rule, registry, options.noise)
-    fitted.summary["notes"] += [*notes, *_notes(run, reading), *registry.problems]
-    fitted.summary = {"rule": options.rule, **fitted.summary, "interrupted": run.interrupted}
+        fitted = _select(dataset, planner, run, registry)
+        if options.storage or checkpoint:
+            study = studies.EndedStudy(study, storage)
+    fitted.summary["notes"] += [*notes, *_notes(run, store, reading), *registry.problems]
+    fitted.summary |= {"interrupted": run.interrupted, "ended_early": planner.stall.reached}
     if options.storage is not None:
         fitted.summary["study"] = study.study_name
     return fitted, study
 
 
-def _study(planner: Planner, store: TrialStore, checkpoint: Checkpoint | None) -> optuna.Study:
-    storage = planner.options.storage
-    if checkpoint and storage is None:
-        storage = studies.journal(checkpoint.journal)
-    name = checkpoint.study if checkpoint else study_name()
-    study = studies.open_study(storage, name, planner.options, store.earlier)
-    if store.earlier:
-        planner.resume(study, [result for result in store.earlier if not result.cut])
-    return study
+def _select(dataset: Dataset, planner: Planner, run: Driver, registry: Registry) -> Fitted:
+    """Apply the rule. If it fails, the default one stands in, so that the trials are not lost."""
+    name, noise = run.options.rule, run.options.noise
+    select = partial(select_model, dataset, planner.heldout, run.results)
+    try:
+        fitted = select(planner.rule, registry, noise)
+    except PluginError as error:
+        if name == SearchOptions.rule:
+            raise
+        name = SearchOptions.rule
+        fitted = select(GuardedRule(registry.find("rule", name)), registry, noise)
+        fitted.summary["notes"].append(f'The rule "{name}" chose this model, because {error}')
+    fitted.summary = {"rule": name, **fitted.summary}
+    return fitted
 
 
-def _notes(run: Driver, reading: float) -> list[str]:
+def _notes(run: Driver, store: TrialStore, reading: float) -> list[str]:
     """What the user should know about how the search went."""
     notes, budget = [], run.options.seconds
     if reading > budget:
@@ -96,6 +109,10 @@ def _notes(run: Driver, reading: float) -> list[str]:
         )
     if run.options.resume and not run.resumed:
         notes.append("There were no trials to resume, so the search began afresh.")
+    if store.unreadable:
+        notes.append(f"Left out earlier trials that cannot be read: {listing(store.unreadable)}.")
+    if run.lost:
+        notes.append(f"The search ended when {run.lost}. This is the best model so far.")
     if run.interrupted:
         notes.append("The search was interrupted. This is the best model so far.")
     if failed := [result for result in run.results if result.status == "failed"]:

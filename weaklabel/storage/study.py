@@ -1,24 +1,28 @@
 """Opens the Optuna study, in a journal file or a database, and mends it after a crash."""
 
+import copy
 import json
 import os
 import re
 import sys
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import AbstractContextManager, contextmanager
 from pathlib import Path
 from typing import Any
 from urllib.parse import unquote
 
 import numpy as np
 import optuna
-from optuna.storages import BaseStorage, JournalStorage
+from optuna.storages import BaseStorage, InMemoryStorage, JournalStorage
 from optuna.storages.journal import JournalFileBackend
 from optuna.trial import TrialState
 
 from weaklabel.base.errors import InputError, SearchError
 from weaklabel.contracts.options import SearchOptions
 from weaklabel.contracts.trial import Result
+from weaklabel.execution.threads import SharedSetting
+
+_verbosity = SharedSetting()
 
 
 class _Journal(JournalFileBackend):
@@ -55,12 +59,13 @@ def connect(storage: Any) -> BaseStorage | None:
     if not isinstance(storage, str):
         kind = type(storage).__name__
         raise InputError(f"storage must be a URL or an Optuna storage; got a {kind}")
+    url = re.sub(r"^postgres(?=[:+])", "postgresql", storage)  # libpq takes both, SQLAlchemy one
     try:
-        return optuna.storages.RDBStorage(storage, {"pool_pre_ping": True})
+        return optuna.storages.RDBStorage(url, {"pool_pre_ping": True})
     except Exception as error:
         reason = _reason(error.__cause__ or error, storage)
         if isinstance(error, ImportError):
-            reason += '. For PostgreSQL, install the extra "postgres"'
+            reason += '. For PostgreSQL: pip install sqlalchemy "psycopg[binary]"'
     # Raised out here, so that the original and its password are not chained to it.
     raise InputError(f"cannot open the storage: {reason}")
 
@@ -89,23 +94,39 @@ def guarding(storage: Any) -> Iterator[None]:
         raise SearchError(f"the storage failed: {_reason(error, storage)}") from None
 
 
-@contextmanager
-def quiet() -> Iterator[None]:
+def quiet() -> AbstractContextManager[None]:
     """Keep Optuna from logging each trial."""
-    level = optuna.logging.get_verbosity()
-    optuna.logging.set_verbosity(optuna.logging.ERROR)
-    try:
-        yield
-    finally:
-        optuna.logging.set_verbosity(level)
+
+    def silence() -> Callable[[], None]:
+        level = optuna.logging.get_verbosity()
+        optuna.logging.set_verbosity(optuna.logging.ERROR)
+        return lambda: optuna.logging.set_verbosity(level)
+
+    return _verbosity.changed(silence)
+
+
+class EndedStudy(optuna.Study):
+    """A study that pickles as a copy of its trials.
+
+    Its storage may hold a password, and may be gone by the time that the pickle is opened.
+    """
+
+    def __init__(self, study: optuna.Study, storage: BaseStorage) -> None:
+        name, memory = study.study_name, InMemoryStorage()
+        super().__init__(name, storage, study.sampler, study.pruner)
+        optuna.copy_study(from_study_name=name, from_storage=storage, to_storage=memory)
+        self._copy = optuna.load_study(study_name=name, storage=memory)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return copy.copy, (self._copy,)
 
 
 def open_study(
-    storage: BaseStorage | None, name: str, options: SearchOptions, earlier: Sequence[Result]
+    storage: BaseStorage, name: str, options: SearchOptions, earlier: Sequence[Result]
 ) -> optuna.Study:
     """A new study, or the one that gave the `earlier` trials."""
     pruner = options.pruner or optuna.pruners.MedianPruner(n_startup_trials=5)
-    if earlier and storage and name not in optuna.get_all_study_names(storage):
+    if earlier and name not in optuna.get_all_study_names(storage):
         raise InputError(
             f'cannot resume: the study "{name}" is not in this storage. '
             "Give the same --storage as before, or none if there was none"

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from weaklabel.base.archive import read_archive, write_archive
+from weaklabel.base.errors import InputError
 from weaklabel.contracts.trial import Result, Setup
 from weaklabel.distributions.link import Link
 
@@ -34,13 +35,19 @@ class TrialStore:
     Attributes
     ----------
     earlier : the trials that the folder already held.
+    unreadable : the names of its files that could not be read. Their trials are left out.
     """
 
     def __init__(self, folder: Path | None = None) -> None:
         self._folder, self._held = folder, 0
         self._overflow: tempfile.TemporaryDirectory[str] | None = None
-        paths = sorted(folder.glob("*.zip")) if folder else []
-        self.earlier = [self._hold(_read(path), path) for path in paths]
+        self.earlier: list[Result] = []
+        self.unreadable: list[str] = []
+        for path in sorted(folder.glob("*.zip")) if folder else []:
+            try:
+                self.earlier.append(self._hold(_read(path), path))
+            except InputError:
+                self.unreadable.append(path.name)
 
     def keep(self, result: Result) -> Result:
         """Store a result, and return what to hold in its place."""
