@@ -98,7 +98,7 @@ asyncio.run(main())
 """
 
 
-def test_a_scheduler_needs_no_weaklabel_and_its_death_leaves_a_model(fit, frame):
+def test_a_scheduler_needs_no_weaklabel_and_its_death_leaves_a_model(fit, frame, caplog):
     started = [subprocess.Popen([sys.executable, "-c", SCHEDULER], stdout=subprocess.PIPE)]
     try:
         with started[0].stdout as output:
@@ -113,5 +113,6 @@ def test_a_scheduler_needs_no_weaklabel_and_its_death_leaves_a_model(fit, frame)
             process.wait()
     assert 1 <= model.summary["trials"] < 50
     assert set(model.leaderboard["error"]) == {""}
+    assert not [each for each in caplog.records if each.name.endswith("client") and each.exc_info]
     assert any("Dask scheduler was lost" in note for note in model.summary["notes"])
     assert np.corrcoef(model.predict(frame), frame["lo"])[0, 1] > 0.9

@@ -4,12 +4,13 @@ The scheduler unpickles every task, and need not have weaklabel. So what passes 
 or a lambda, which travels as code.
 """
 
+import logging
 import pickle
 import pkgutil
 import threading
 import time
 import uuid
-from concurrent.futures import Future
+from concurrent.futures import CancelledError, Future
 from contextlib import suppress
 from dataclasses import replace
 from functools import partial
@@ -99,10 +100,14 @@ class Cluster(Executor):
         def deliver(remote: Any) -> None:
             if not future.set_running_or_notify_cancel():
                 return
-            if remote.cancelled() or self.lost:  # not by us: the cluster went down or restarted
+            try:
+                reply = remote.result()
+            except OSError, CancelledError:  # a job's own faults come packed, so this is Dask's
                 self._dropped = True
+            except Exception as error:
+                future.set_exception(error)
             else:
-                settle(future, lambda: unpack(remote.result()))
+                settle(future, lambda: unpack(reply))
 
         remote.add_done_callback(deliver)
         future.add_done_callback(partial(_cancel, remote))
@@ -114,7 +119,13 @@ class Cluster(Executor):
             with suppress(OSError):  # a lost scheduler must not cost the finished trials
                 self._client.unregister_worker_plugin(name)
         if self._owned:
-            self._client.close()
+            # Closed while it is trying to reconnect, a client logs a traceback.
+            log, terse = logging.getLogger("distributed.client"), lambda record: not record.exc_info
+            log.addFilter(terse)
+            try:
+                self._client.close()
+            finally:
+                log.removeFilter(terse)
 
 
 def _connect(address: str) -> Any:

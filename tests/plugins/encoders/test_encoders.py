@@ -83,6 +83,6 @@ def test_stereoisomers_differ_unless_the_stored_model_knew_none(flat, one, other
     np.testing.assert_array_equal(np.minimum(first, second), plain)
 
     state = fitted(Smiles(), [flat]).state()
-    assert list(state) == ["substructures"]
+    assert list(state) == ["options", "substructures"]
     rows = Smiles.restore(state).transform([flat, one, other]).toarray()
     assert (rows == rows[0]).all()
