@@ -37,11 +37,16 @@ SCENARIOS = {
     "many features": Scenario(0.97, 0.0, rows=1000, columns=40),
     "weak features": Scenario(0.5, 0.0),
     "careless judges": Scenario(0.9, 0.5),
+    "no features": Scenario(0.0, 0.5, rows=60, columns=0),
+    "leaderboard": Scenario(0.0, 0.5, rows=20, columns=0),
 }
 
 
 def simulate(scenario, random):
     X = random.normal(size=(scenario.rows + NEW_ROWS, scenario.columns))
+    if not scenario.columns:
+        y = random.normal(size=len(X))
+        return np.zeros((len(X), 1)), (y - y[: scenario.rows].mean()) / y[: scenario.rows].std()
     signal = X @ np.linspace(1, 0, scenario.columns)
     if scenario.curved:
         signal += 2 * np.sin(2 * X[:, 0]) + X[:, 1] ** 2
@@ -54,7 +59,10 @@ def errors(scenario, seed, suggested):
     random, rows = np.random.default_rng(seed), scenario.rows
     X, y = simulate(scenario, random)
     quantiles = dict(zip(LEVELS, np.quantile(y[:rows], LEVELS), strict=True))
+    quantiles = quantiles if scenario.columns else None  # the target is then a standard score
     shuffled = random.permutation(np.column_stack(np.triu_indices(rows, 1)))
+    if len(shuffled) < STEPS[-1]:
+        shuffled = random.choice(shuffled, STEPS[-1])
     pairs, model, found = np.empty((0, 2), int), None, []
     for count in STEPS:
         asked = shuffled[len(pairs) : count]

@@ -12,7 +12,7 @@ from weaklabel.base.errors import InputError
 from weaklabel.cli.base import Invocation, PluggedCommand, column_options, note
 lazy from weaklabel.api.inspection import examine
 lazy from weaklabel.fitted import suggestion
-lazy from weaklabel.tables import as_table, write_csv
+lazy from weaklabel.tables import as_table, write_table
 
 
 @click.command(cls=PluggedCommand, kinds=("supervision", "encoder"))
@@ -39,7 +39,7 @@ def suggest(run: Path, count: int, out: Path | None) -> None:
     if out and not _replaceable(out):
         raise InputError(f"{out} already holds answers or other data. Choose another --out")
     pairs = suggestion.suggest(run, count)
-    write_csv(pairs, out or sys.stdout)
+    write_table(pairs, out or sys.stdout)
     if len(pairs) < count:
         note(f"Note: only {len(pairs):,} pairs have not been asked yet.")
     note(

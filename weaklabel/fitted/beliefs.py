@@ -16,6 +16,8 @@ BELIEFS_FILE = "beliefs.zip"
 _POOL = 5000
 #: Even judges who have not erred yet will on pairs that are close enough.
 _LEAST_JUDGE_VARIANCE = 0.05
+#: A log in which a larger share of the comparisons are repeats was meant to repeat them.
+_REPEATED = 0.1
 
 
 @dataclass(frozen=True)
@@ -30,6 +32,7 @@ class Beliefs:
     cost : the squared error in the target's units that a unit of latent variance costs.
     judge : the variance of a judge's own error in one comparison.
     asked : (pairs, 2), positions in the pool of the rows that were already compared.
+    repeats : whether a pair may be asked again: the judges err, and the log repeats pairs already.
     """
 
     ids: list[str | int | float]
@@ -40,6 +43,7 @@ class Beliefs:
     cost: Floats
     judge: float
     asked: Ints
+    repeats: bool = False
 
     @classmethod
     def of(cls, training: Training) -> Beliefs:
@@ -52,8 +56,12 @@ class Beliefs:
         cost = posterior.variance() / variance
         if problem.scale.weights is not None:
             cost *= problem.scale.weights[pool]
-        terms = problem.terms(replace(posterior.link, noise="normal")).values()
-        excess = [own.get("inflation", 1.0) ** 2 - 1 for own in problem.learnt.values()]
+        link, learnt = replace(posterior.link, noise="normal"), training.joint.learnt.values()
+        terms = [term for each in problem.labels.values() if (term := each.term(link))]
+        excess = max([0.0, *(own.get("inflation", 1) ** 2 - own.get("seen", 1) for own in learnt)])
+        found = [_pairs(term.take(pool)) for term in terms]
+        asked, times = map(np.concatenate, zip(*found, strict=True))
+        distinct = len(np.unique(np.sort(asked) @ [len(pool), 1]))
         return cls(
             (pool if ids is None else ids[pool]).tolist(),
             prior,
@@ -61,8 +69,9 @@ class Beliefs:
             mean,
             variance,
             cost,
-            float(2 * noise.mean() * max([_LEAST_JUDGE_VARIANCE, *excess])),
-            np.concatenate([np.empty((0, 2), int), *(_pairs(t.take(pool)) for t in terms)]),
+            float(2 * noise.mean() * max(_LEAST_JUDGE_VARIANCE, excess)),
+            asked,
+            bool(excess > _LEAST_JUDGE_VARIANCE and distinct < (1 - _REPEATED) * times.sum()),
         )
 
     def save(self, folder: Path) -> None:
@@ -87,7 +96,8 @@ class Beliefs:
             raise InputError(f"{path} is damaged. Fit again to write it") from None
 
 
-def _pairs(term: Term) -> Ints:
-    """The rows of each label that involves exactly two."""
+def _pairs(term: Term) -> tuple[Ints, Floats]:
+    """The rows of each label that involves exactly two, and its weight."""
     label, row = term.entries()
-    return np.asarray(row[np.bincount(label)[label] == 2]).reshape(-1, 2)
+    two = np.bincount(label, minlength=term.count) == 2
+    return np.asarray(row[two[label]]).reshape(-1, 2), term.label_weights()[two]

@@ -19,9 +19,10 @@ def score_table(
     fitted: Fitted, data: Any, keywords: Mapping[str, Any]
 ) -> tuple[dict[str, float], list[str]]:
     """The `measures` of a model on a new table, and notes on how that table was read."""
-    registry, table = fitted.registry, as_table(data)
+    registry, table = fitted.registry, as_table(data, encoding=keywords.get("encoding"))
+    table.label_unit = fitted.features.label_unit
     words = registry.keywords("supervision")
-    keywords = given_keywords(keywords, ["id", "weight", *words])
+    keywords = given_keywords(keywords, ["id", "weight", "encoding", *words])
     if "id" in keywords:
         table.identify(keywords["id"])
     elif (name := fitted.id) and table.find(name):

@@ -39,9 +39,9 @@ def with_judgements(summary: dict[str, Any], training: Training) -> dict[str, An
         # it is known.
         if "accuracy" in own and (key := next(iter(problem.labels[name].measures), None)):
             held[f"known_{key}" if summary["features"] else key] = own["accuracy"]
-    if (seen := max(own.get("seen", 1) for own in judging.values())) > 1:
+    if (seen := max(own.get("seen", 1) for own in judging.values())) > 1.05:
         summary["notes"].append(
-            f"Set against the other labels, the judges share a bias. It is {1 - 1 / seen:.0%} "
+            f"Set against the other labels, the judges may share a bias of {1 - 1 / seen:.0%} "
             "of the variance that they see and the features do not explain. The bands allow for it."
         )
     elif not problem.scale.scaled:

@@ -20,7 +20,9 @@ _STALE = 0.8
 
 
 def suggest(run: Fitted | str | PathLike[str], n: int = 100) -> pd.DataFrame:
-    """The comparisons most worth asking for next, best first. None has been asked before.
+    """The comparisons most worth asking for next, best first.
+
+    None has been asked before, unless the judges err and the earlier pairs have repeats.
 
     Parameters
     ----------
@@ -49,7 +51,7 @@ def suggest(run: Fitted | str | PathLike[str], n: int = 100) -> pd.DataFrame:
 
 def _candidates(beliefs: Beliefs, count: int, random: np.random.Generator) -> Ints:
     """(pairs, 2): every pair not yet asked or, among many rows, a sample of close ones."""
-    size, asked = len(beliefs.mean), np.sort(beliefs.asked, axis=1)
+    size, asked = len(beliefs.mean), np.sort(beliefs.asked[: 0 if beliefs.repeats else None])
     count += len(asked)
     if size * (size - 1) <= 8 * count:
         pairs = np.column_stack(np.triu_indices(size, 1))
@@ -67,12 +69,13 @@ def _choose(beliefs: Beliefs, pairs: Ints, n: int) -> Ints:
     variance, fairness = beliefs.variance.copy(), _fairness(beliefs, pairs)
     gap = beliefs.mean[pairs] @ [1, -1]
     chosen: list[int] = []
-    while len(chosen) < min(n, len(pairs)):
+    while len(chosen) < (n if beliefs.repeats else min(n, len(pairs))):
         own = variance[pairs]
         total = own.sum(axis=1) + beliefs.judge
         cuts = own**2 * (_information(gap / np.sqrt(total)) / total)[:, None]
         gain = fairness * (cuts * beliefs.cost[pairs]).sum(axis=1)
-        gain[chosen] = -1
+        if not beliefs.repeats:
+            gain[chosen] = -1
         taken = _matching(pairs, gain)
         variance[pairs[taken]] -= cuts[taken]
         chosen += taken

@@ -66,7 +66,7 @@ def shared_bias(
     ----------
     prior, mean, variance : each row as the judges see it, given its features and then their
         judgements too, in s.d.s of the noise that they see.
-    evidence : the nats that a bias must gain over none.
+    evidence : the nats that a bias must gain over none. At 0, the two are averaged.
     """
 
     def surprise(share: float) -> float:
@@ -76,6 +76,7 @@ def shared_bias(
 
     shares = ((_CORRELATIONS[1:] + _CORRELATIONS[:-1]) / 2) ** 2
     logs = np.log(np.diff(_CORRELATIONS)) - [surprise(share) for share in shares]
-    if logsumexp(logs) + surprise(1.0) < evidence:
+    logs, shares = np.append(logs, -surprise(1.0)), np.append(shares, 1)  # even odds of no bias
+    if evidence and logsumexp(logs[:-1]) < logs[-1] + evidence:
         return 1.0
     return float(1 / (np.exp(logs - logsumexp(logs)) @ shares))

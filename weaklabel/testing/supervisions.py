@@ -6,7 +6,6 @@ from collections.abc import Collection, Iterable, Iterator
 from dataclasses import replace
 from typing import Any
 
-import cloudpickle
 import numpy as np
 
 from weaklabel.api.autotune import autotune
@@ -15,6 +14,7 @@ from weaklabel.base.types import Floats
 from weaklabel.dataset.reading import read_dataset
 from weaklabel.distributions.link import Link
 from weaklabel.distributions.noise import NOISES
+from weaklabel.execution.packing import pack
 from weaklabel.losses.objective import Objective
 from weaklabel.losses.terms import Term
 from weaklabel.testing.samples import ROWS, Example, Sample, example_of
@@ -157,7 +157,7 @@ class SupervisionSuite(Suite):
         self._require_same(self.sample.problem(self.registry).labels, "reading them twice")
 
     def check_workers(self) -> None:
-        self._require_same(pickle.loads(cloudpickle.dumps(self.problem.labels)), "pickling them")
+        self._require_same(pickle.loads(pack(self.problem.labels)), "pickling them")
 
     def _require_same(self, labels: Any, action: str) -> None:
         for link, term in self.terms():
