@@ -90,3 +90,10 @@ def test_each_tick_is_a_feature(joint, options):
 )
 def test_commas_that_are_no_ticks(cells, kind):
     assert FeatureMap.fit(as_table({"x": cells * 3}))[0].describe()[0]["kind"] == kind
+
+
+def test_a_code_among_a_features_values_is_a_blank():
+    ages = [*range(20, 60), 99998, 99998]
+    features, X = FeatureMap.fit(as_table({"age": ages}))
+    assert (features.centre[0], features.names) == (39.5, ["age", "age is missing"])
+    np.testing.assert_array_equal(features.transform(as_table({"age": ages})), X)

@@ -168,5 +168,5 @@ def test_repeated_rows_are_counted_before_they_are_spelt_out(tmp_path):
                     b"<table:table-cell", b'<table:table-cell table:number-columns-repeated="999"'
                 ),
             )
-    with pytest.raises(InputError, match=r"over the limit of .* cells"):
+    with pytest.raises(InputError, match="over the limit"):
         as_table(tmp_path / "b.ods")

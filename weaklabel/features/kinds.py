@@ -14,7 +14,8 @@ from weaklabel.features.parts.categories import Categories, count_levels
 from weaklabel.features.parts.ticks import Ticks, find_separator
 from weaklabel.features.rereading import Written, how_written
 from weaklabel.tables import Column
-from weaklabel.tables.cells import numerals, words
+from weaklabel.tables.cells import codes, numerals, words
+from weaklabel.tables.cells.amounts import Amounts
 
 LEFT_OUT = "left out"
 CONSTANT = "it never varies"
@@ -57,7 +58,20 @@ def read_column(column: Column, *, asked_for: bool) -> Reading:
         return Reading(LEFT_OUT, detail="it looks like an identifier")
     else:
         reading = Reading("number", values=read.values)
-    return reading._replace(written=how_written(read)) if reading.kind == "number" else reading
+    return _without_codes(column, reading, read) if reading.kind == "number" else reading
+
+
+def _without_codes(column: Column, reading: Reading, read: Amounts) -> Reading:
+    """Take 99998 among ages for a blank. That loses little, as blanks get their own column."""
+    if not (found := codes.missing_codes(read.values)):
+        return reading._replace(written=how_written(read))
+    read = read._replace(values=np.where(np.isin(read.values, found), np.nan, read.values))
+    shown = ", ".join(f"{code:.15g}" for code in found)
+    note = f"In {quote(column.name)}, {shown} stands apart like a code, and counts as blank."
+    written = how_written(read) | {"codes": found}
+    return reading._replace(
+        values=read.values, note=f"{reading.note} {note}".strip(), written=written
+    )
 
 
 def _is_text(column: Column) -> bool:

@@ -48,6 +48,8 @@ def reread(column: Column, written: Written | None, size: float) -> Floats:
             read.stray & ~column.matches(words.is_no_answer),
             "is not a number, as this column was in training. Correct it, or leave the cell empty.",
         )
+    if codes := (written or {}).get("codes"):
+        read = read._replace(values=np.where(np.isin(read.values, codes), np.nan, read.values))
     if np.isnan(read.values).all():
         return read.values
     first = int(np.argmax(~np.isnan(read.values)))

@@ -120,6 +120,7 @@ class Table:
         array = None if self.array is None else self.array[rows]
         part = Table(self.origin.take(rows), len(rows), columns, array)
         part.index = None if self.index is None else self.index[rows]
+        part.notes = list(self.notes)
         part.encoding, part.label_unit = self.encoding, self.label_unit
         if self._id is not None:
             part.id_name, part._id = self.id_name, self._id.take(rows)

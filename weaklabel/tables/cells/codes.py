@@ -8,7 +8,7 @@ from weaklabel.base.types import Floats, Ints
 
 _CODE = re.compile(r"-?(9+[4-9]|9{2,}\.9+|8{2,}|7{2,}|6{3,})|-[1-9]")
 #: No price or top code ends like this.
-_NEVER_A_VALUE = re.compile(r"9{4,}[678]")
+_NEVER_A_VALUE = np.array([10.0**digits - less for digits in range(5, 10) for less in (4, 3, 2)])
 _MOST_CODES = 6
 _MOST_BOXES = 40
 
@@ -20,6 +20,12 @@ def is_code(value: float) -> bool:
 
 def missing_codes(values: Floats) -> list[float]:
     """The values, such as 99998 or -9, that look like a code and stand apart from the rest."""
+    least, most = np.fmin.reduce(values, initial=np.inf), np.fmax.reduce(values, initial=-np.inf)
+    inner = any((values == code).any() for code in _NEVER_A_VALUE[most >= _NEVER_A_VALUE])
+    if not (
+        inner or is_code(most) or (least < 0 and is_code(least)) or np.isinf([least, most]).any()
+    ):
+        return []  # which spares most columns a sort
     distinct, counts = np.unique(values[np.isfinite(values)], return_counts=True)
     high, low = _run_of_codes(distinct[::-1], 1), _run_of_codes(distinct, -1)
     if len(distinct) - high - low < 2 or counts.sum() < 10:
@@ -27,13 +33,12 @@ def missing_codes(values: Floats) -> list[float]:
     found = _far(distinct[low:], counts[low:], high)
     kept = len(distinct) - len(found)
     found += [-code for code in _far(-distinct[:kept][::-1], counts[:kept][::-1], low)]
-    if low and distinct[low] >= 0 and counts[:low].sum() > 2:
+    if low and distinct[low] >= 0 and 2 < counts[:low].sum() < counts[low:].sum():
         # Real negatives would have at least as many neighbours on the other side of zero.
         near = counts[low:][distinct[low:] <= 2 - distinct[low - 1]].sum()
         found += distinct[:low].tolist() if 2 * near < counts[:low].sum() else []
-    heaped = distinct[(distinct >= 99_996) & (counts >= max(2, 3 * np.median(counts)))]
-    found += [value for value in heaped.tolist() if _NEVER_A_VALUE.fullmatch(f"{value:.15g}")]
-    return sorted(set(found))
+    heaped = distinct[np.isin(distinct, _NEVER_A_VALUE) & (counts >= 3 * np.median(counts))]
+    return sorted({*found, *heaped.tolist()})
 
 
 def _run_of_codes(ordered: Floats, sign: int) -> int:

@@ -61,7 +61,7 @@ def _xlsx_rows(sheet: Any, scan: Any, name: str) -> Iterator[list[str]]:
     sheet.reset_dimensions()  # the size that a sheet declares is often wrong
     unsaved = scan()[1]
     for number, row in enumerate(sheet.iter_rows()):
-        limits.check_shape(name, number, len(row), document=True)
+        limits.check_shape(name, number, len(row))
         yield [
             UNSAVED
             if unsaved and getattr(cell, "coordinate", "") in unsaved
@@ -83,8 +83,10 @@ def xls_sheets(stream: BinaryIO, name: str) -> list[Sheet]:
         getattr(book.format_map.get(style.format_key), "format_str", None) or "General"
         for style in book.xf_list
     ]
-    sheets = []
+    sheets, cells = [], 0
     for sheet in map(book.sheet_by_index, range(book.nsheets)):
+        cells += sheet.nrows * sheet.ncols
+        limits.check_held(name, cells)
         if not sheet.visibility:
             merges = [Merge(a, c, b - 1, d - 1) for a, b, c, d in sheet.merged_cells]
             sheets.append(Sheet(sheet.name, partial(_xls_rows, sheet, formats), merges.copy))

@@ -16,7 +16,7 @@ from weaklabel.tables.files.sheets.sheet import Merge, Sheet, cell_text, instead
 
 _TABLE = "{urn:oasis:names:tc:opendocument:xmlns:table:1.0}"
 _OFFICE = "{urn:oasis:names:tc:opendocument:xmlns:office:1.0}"
-_PARAGRAPH = "{urn:oasis:names:tc:opendocument:xmlns:text:1.0}p"
+_TEXT = "{urn:oasis:names:tc:opendocument:xmlns:text:1.0}"
 _AROUND = re.compile(r"(\D*)(\d(?:[\d.,'\s]*\d)?(?:[eE][-+]\d+)?)(.*)")
 
 
@@ -55,47 +55,54 @@ def _rows(book: Any, title: str, layout: _Layout) -> Iterator[list[str]]:
 
 
 def _layouts(content: Any, name: str) -> list[_Layout]:
-    layouts, layout, before = [], _Layout(), 0
+    layouts, layout, cells, size = [], _Layout(), 0, 0
     for _, element in ElementTree.iterparse(content):
         if element.tag == f"{_TABLE}table-row":
-            _add_row(layout, element, name, before)
+            size += _repeats(element, "rows") * sum(map(_characters, element))
+            limits.check_bytes(name, size, document=True)
+            _add_row(layout, element, name, cells)
             element.clear()
         elif element.tag == f"{_TABLE}table":
-            before += layout.height * layout.width  # calamine holds every sheet at once
+            cells += layout.height * layout.width
             layouts.append(layout)
             layout = _Layout()
     return layouts
 
 
-def _add_row(layout: _Layout, row: Any, name: str, before: int) -> None:
-    column, repeats = 0, int(row.get(f"{_TABLE}number-rows-repeated", 1))
+def _repeats(element: Any, way: str, kind: str = "repeated") -> int:
+    return max(1, int(element.get(f"{_TABLE}number-{way}-{kind}", 1)))
+
+
+def _characters(cell: Any) -> int:
+    spaces = sum(int(each.get(f"{_TEXT}c", 1)) for each in cell.iter(f"{_TEXT}s"))
+    text = len(cell.get(f"{_OFFICE}string-value", "")) + sum(map(len, cell.itertext()))
+    return _repeats(cell, "columns") * (spaces + text)
+
+
+def _add_row(layout: _Layout, row: Any, name: str, earlier_cells: int) -> None:
+    column, top, repeats = 0, layout.row, _repeats(row, "rows")
     said: dict[int, str] = {}
     for cell in row:
-        width = int(cell.get(f"{_TABLE}number-columns-repeated", 1))
+        end = column + _repeats(cell, "columns")
         if len(cell) or cell.get(f"{_OFFICE}value-type") or cell.get(f"{_TABLE}formula"):
-            layout.height, layout.width = layout.row + repeats, max(layout.width, column + width)
-            limits.check_shape(
-                name, layout.height + before // layout.width, layout.width, document=True
-            )
+            layout.height, layout.width = top + repeats, max(layout.width, end)
+            limits.check_held(name, earlier_cells + layout.height * layout.width)
+            limits.check_shape(name, layout.height, layout.width)
             if text := _as_seen(cell):
-                said |= dict.fromkeys(range(column, column + width), text)
-            down, across = (
-                int(cell.get(f"{_TABLE}number-{way}-spanned", 1)) for way in ("rows", "columns")
-            )
+                said |= dict.fromkeys(range(column, end), text)
+            down, across = (_repeats(cell, way, "spanned") for way in ("rows", "columns"))
             if down * across > 1:
-                layout.merges.append(
-                    Merge(layout.row, column, layout.row + down - 1, column + across - 1)
-                )
-        column += width
+                layout.merges.append(Merge(top, column, top + down - 1, column + across - 1))
+        column = end
     if said:
-        layout.cells |= dict.fromkeys(range(layout.row, layout.row + repeats), said)
+        layout.cells |= dict.fromkeys(range(top, top + repeats), said)
     layout.row += repeats
 
 
 def _as_seen(cell: Any) -> str:
     """The text of a number that is shown with a sign or a unit, or of a formula with no value."""
     kind, value = cell.get(f"{_OFFICE}value-type"), cell.get(f"{_OFFICE}value")
-    text = "".join(part for each in cell.findall(_PARAGRAPH) for part in each.itertext())
+    text = "".join(part for each in cell.findall(f"{_TEXT}p") for part in each.itertext())
     if value is None or kind not in ("float", "percentage", "currency"):
         return UNSAVED if cell.get(f"{_TABLE}formula") and not (kind or len(cell)) else ""
     if not (match := _AROUND.fullmatch(text)):

@@ -4,6 +4,7 @@ import itertools
 import struct
 import warnings
 import zipfile
+import zlib
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from pathlib import Path
@@ -37,7 +38,10 @@ def read_workbook(path: Path) -> Table:
             TypeError,
             SyntaxError,
             AssertionError,
+            EOFError,
+            RuntimeError,  # a zip file's password, or a compression that Python lacks
             struct.error,
+            zlib.error,
             xlrd.XLRDError,
             xlrd.compdoc.CompDocError,
             python_calamine.CalamineError,
@@ -61,6 +65,8 @@ def _sheets(stream: BinaryIO, path: Path) -> list[Sheet]:
 
 
 def _read_sheets(sheets: list[Sheet], name: str) -> Table:
+    if not sheets:
+        raise InputError(f"{name} has no visible sheet.")
     samples = [
         [row[: grid.reach(row)] for row in itertools.islice(sheet.rows(), grid.SAMPLE_ROWS)]
         for sheet in sheets
