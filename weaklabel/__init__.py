@@ -3,6 +3,7 @@
 Names load when they are first used, so importing the package is instant.
 """
 
+lazy from weaklabel.api.answers import impute, stats
 lazy from weaklabel.api.autotune import autotune
 lazy from weaklabel.api.estimator import WeakRegressor
 lazy from weaklabel.api.inspection import inspect
@@ -109,11 +110,13 @@ __all__ = [
     "ep_site",
     "fit_line",
     "hookimpl",
+    "impute",
     "inspect",
     "interval_loss",
     "load",
     "newton_fit",
     "polyline",
+    "stats",
     "suggest",
     "train",
 ]  # fmt: skip

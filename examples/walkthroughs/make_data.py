@@ -58,7 +58,7 @@ def sales():
 
 
 def essays():
-    """The essays, and their true marks, which no file holds."""
+    """The essays, and their true marks, of which the files hold twelve."""
     random, n = np.random.default_rng(4), 200
     words, errors, sources = random.integers(200, 900, n), *random.poisson([[6], [3]], (2, n))
     marks = random.normal(48 + 0.03 * words - 2 * errors + 2.5 * sources, 5)
@@ -79,8 +79,13 @@ def main():
         judged(pd.read_csv(sys.argv[1]), marks).to_csv(sys.argv[1], index=False)
         return
     random = np.random.default_rng(5)
-    pairs = [random.choice(marks.index, 2, replace=False) for _ in range(300)]
+    pairs = [random.choice(marks.index, 2, replace=False) for _ in range(1200)]
     pairs = judged(pd.DataFrame(pairs, columns=["left", "right"]), marks)
+    pairs["judge"] = random.choice([f"J{k}" for k in range(1, 9)], len(pairs))
+    careless = pairs["judge"] == "J8"
+    pairs.loc[careless, "result"] = random.choice(["left", "right"], careless.sum())
+    table["mark"] = marks.round().to_numpy()
+    table.loc[12:, "mark"] = np.nan
     files = {"essays": table, "judgements": pairs}
     for name, whole in {"survey": survey(), "wells": wells(), "sales": sales()}.items():
         files |= {name: whole[:-100], f"{name}_new": whole[-100:]}

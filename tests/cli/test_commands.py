@@ -34,7 +34,7 @@ def test_inspect_shows_roles_kinds_and_counts(run_command, world):
 
 
 def test_inspect_reports_what_would_stop_a_fit(world):
-    found = wl.inspect(world.table, drop="item", pairs=[(0, 1), (2, 3), (3, 4)])
+    found = wl.inspect(world.table, drop="item", pairs=[(0, 1), (2, 3), (3, 4)], bounds=(0, 9))
     assert (found["scale_fixed"], found["connected"]) == (False, False)
     assert "2 groups" in repr(found)
     assert "order alone has no units" in found["problems"][0]

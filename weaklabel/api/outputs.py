@@ -12,7 +12,7 @@ from weaklabel.fitted.beliefs import Beliefs
 from weaklabel.fitted.file import MODEL_FILE
 from weaklabel.storage.checkpoint import Checkpoint
 from weaklabel.storage.folder import searches
-from weaklabel.tables import write_csv
+from weaklabel.tables import write_table
 
 #: Where the old model goes when the search that was to replace it is interrupted.
 PREVIOUS_MODEL = "previous.wlm"
@@ -23,12 +23,12 @@ def write_outputs(folder: Path, predictor: Predictor) -> None:
     """Write everything but the model and the study."""
     with replacing(folder / "summary.json") as path:
         path.write_text(json.dumps(predictor.summary, indent=2) + "\n", "utf-8")
-    write_csv(predictor.leaderboard, folder / "leaderboard.csv")
-    write_csv(predictor.estimates, folder / "estimates.csv")
+    write_table(predictor.leaderboard, folder / "leaderboard.csv")
+    write_table(predictor.estimates, folder / "estimates.csv")
     if predictor.training is not None:
         Beliefs.of(predictor.training).save(folder)
         for name, table in predictor.training.tables.items():
-            write_csv(table, folder / f"{name}.csv")
+            write_table(table, folder / f"{name}.csv")
     predictor.report(folder / "report.html")
 
 

@@ -11,12 +11,17 @@ import numpy as np
 import pandas as pd
 lazy import optuna
 
+from weaklabel.answers.arguments import level_name, read_coverage, read_levels, read_limits
+from weaklabel.answers.decisions import chance_above, forecast_given
+from weaklabel.answers.frames import unused, with_ids
 from weaklabel.base.errors import InputError
 from weaklabel.base.types import Floats
+from weaklabel.features.choosing import column_names
 from weaklabel.fitted.file import read_model
 from weaklabel.fitted.model import Fitted
 from weaklabel.registry.manager import Registry
 from weaklabel.tables import Table, as_table
+lazy from weaklabel.answers.shapley import contributions
 lazy from weaklabel.fitted.coefficients import coefficient_table, linear_members
 lazy from weaklabel.fitted.evaluation import score_table
 lazy from weaklabel.fitted.file import save
@@ -48,33 +53,64 @@ class Predictor(Fitted):
 
     def predict_quantiles(self, data: Any, levels: Sequence[float]) -> Floats:
         """Quantiles of each row's value: an array (rows, levels)."""
-        levels_ = np.atleast_1d(np.asarray(levels, float))
-        if not ((levels_ > 0) & (levels_ < 1)).all():
-            raise InputError(f"quantile levels must lie between 0 and 1; got {levels}")
-        return self.forecast(data).quantiles(levels_)
+        return self.forecast(data).quantiles(read_levels(levels))
 
-    def predict_frame(self, data: Any, coverage: float = 0.9) -> pd.DataFrame:
-        """The id (if any), `prediction`, `median`, and the `lower` and `upper` ends of a band."""
-        if not 0 < coverage < 1:
-            raise InputError(f"the coverage must lie between 0 and 1, such as 0.9; got {coverage}")
-        table = as_table(data)
-        if self.id and table.find(self.id):
-            table.identify(self.id, unique=False)
-        return with_ids(table, self.forecast(table).summary(coverage))
+    def predict_frame(
+        self,
+        data: Any,
+        coverage: float = 0.9,
+        *,
+        levels: str | Sequence[float] | None = None,
+        above: Any = None,
+        keep: str | Sequence[str] | None = None,
+        encoding: str | None = None,
+        **labels: Any,
+    ) -> pd.DataFrame:
+        """The id (if any), `prediction`, `median`, and the `lower` and `upper` ends of a band.
 
-    def evaluate(self, data: Any, **labels: Any) -> dict[str, Any]:
+        Parameters
+        ----------
+        levels : quantiles to add, as columns such as `q0.95`.
+        above : a number, or a column of them. `p_above` is the chance of a value above it.
+        keep : columns to copy, after the id.
+        labels : label keywords, as for `autotune`. Each forecast is then conditional on them.
+
+        Returns
+        -------
+        A row for each row. `attrs["notes"]` says what was unfamiliar or assumed.
+        """
+        coverage, wanted = read_coverage(coverage), read_levels(levels)
+        table = self._read(data, encoding)
+        forecast, notes = forecast_given(self, table, labels)
+        columns = forecast.summary(coverage)
+        columns |= dict(zip(map(level_name, wanted), forecast.quantiles(wanted).T, strict=True))
+        if above is not None:
+            columns["p_above"] = chance_above(forecast, read_limits(table, above))
+        return with_ids(table, columns, column_names(table, keep), notes)
+
+    def explain(self, data: Any, *, encoding: str | None = None) -> pd.DataFrame:
+        """What each input column adds to each prediction: its Shapley value, in the target's units.
+
+        The columns are the id (if any), `baseline`, the model's input columns, and `prediction`,
+        which is their sum.
+        """
+        table = self._read(data, encoding)
+        baseline, shares, prediction = contributions(self, table)
+        own = {"baseline": np.full(len(table), baseline), "prediction": prediction}
+        named = (unused(name, own, "input") for name in self.features.inputs)
+        columns = {"baseline": own["baseline"], **dict(zip(named, shares.T, strict=True)), **own}
+        return with_ids(table, columns, notes=table.notes)
+
+    def evaluate(self, data: Any, *, encoding: str | None = None, **labels: Any) -> dict[str, Any]:
         """Score the model on new labels, weak or exact, given with the keywords of `autotune`."""
-
-        return score_table(self, data, labels)[0]
+        return score_table(self, as_table(data, encoding=encoding), labels)[0]
 
     def suggest(self, n: int = 100) -> pd.DataFrame:
         """The `n` comparisons most worth asking for next: `left`, `right` and a blank `result`."""
-
         return suggest(self, n)
 
     def report(self, path: str | PathLike[str] | None = None) -> Report:
         """What was learnt and how far to trust it. Given a `path`, the page is saved there too."""
-
         report = Report(self)
         if path is not None:
             report.save(path)
@@ -108,24 +144,19 @@ class Predictor(Fitted):
 
         In a blend of linear fits, they are those of the fit with the most weight.
         """
-
         linear = linear_members(self)
         whole = len(linear) == len(self.blend.members)
         return coefficient_table(self, linear[0]) if whole else None
 
     def save(self, path: str | PathLike[str]) -> None:
         """Write a model file. An existing file is replaced only once the new one is whole."""
-
         save(self, Path(path))
 
-
-def with_ids(table: Table, columns: dict[str, Floats]) -> pd.DataFrame:
-    """These columns, after the table's ids if it has any."""
-    frame = pd.DataFrame(columns)
-    if table.ids is not None:
-        name = table.id_name or "id"
-        frame.insert(0, f"{name}_id" if name in columns else name, table.ids)
-    return frame
+    def _read(self, data: Any, encoding: str | None) -> Table:
+        table = as_table(data, encoding=encoding)
+        if self.id and table.find(self.id):
+            table.identify(self.id, unique=False)
+        return table
 
 
 def load(path: str | PathLike[str], plugins: Iterable[Any] = ()) -> Predictor:

@@ -1,8 +1,10 @@
 """What the subcommands share: the plugins, and the flags that plugins declare."""
 
-from collections.abc import Mapping, Sequence
+import sys
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
+from pathlib import Path
 from typing import Any
 
 import click
@@ -10,6 +12,7 @@ import click
 from weaklabel.base.errors import InputError
 from weaklabel.registry.keywords import DATA_KEYWORDS, SEARCH_KEYWORDS, Keyword
 from weaklabel.registry.manager import Registry
+lazy from weaklabel.tables import check_format, write_table
 
 _METAVARS = {"column": "COL", "columns": "A,B", "table": "FILE", "value": "VALUE"}
 
@@ -20,6 +23,12 @@ class Invocation:
 
     registry: Registry
     began: float
+
+    def files(self, keywords: Mapping[str, Any]) -> list[str]:
+        """The files of labels that these keywords name."""
+        words = self.registry.keywords("supervision").values()
+        given = (keywords.get(word.name) or [] for word in words if word.kind == "table")
+        return [path for each in given for path in ([each] if isinstance(each, str) else each)]
 
 
 def plugin_files(args: Sequence[str]) -> list[str]:
@@ -91,6 +100,33 @@ def _settings(ctx: click.Context, param: click.Parameter, settings: list[str]) -
         if "=" not in setting:
             raise InputError(f'--set takes NAME=VALUE, such as linear.alpha=0; got "{setting}"')
     return {name.strip(): value for name, _, value in (s.partition("=") for s in settings)}
+
+
+def encoding_option(command: Any) -> Any:
+    """`--encoding` alone, for a command that takes no other column flag."""
+    return _flags({"encoding": DATA_KEYWORDS["encoding"]}, command)
+
+
+def out_option(command: Any) -> Any:
+    """Where a table goes."""
+    text = "A .csv, .tsv, .jsonl, .parquet or .xlsx file. Default: print CSV."
+    return click.option("--out", type=Path, metavar="FILE", help=text)(command)
+
+
+def check_out(out: Path | None, *inputs: str | Path | None) -> None:
+    """Before any work is done, refuse a file that cannot be written or that is one of the inputs."""
+    if out is None:
+        return
+    check_format(out)
+    if out.resolve() in [Path(path).expanduser().resolve() for path in inputs if path]:
+        raise InputError(f"--out {out} would overwrite an input. Choose another file")
+
+
+def deliver(frame: Any, notes: Iterable[str], out: Path | None) -> None:
+    """Give the notes, and write the table."""
+    for text in dict.fromkeys(notes):
+        note(f"Note: {text}")
+    write_table(frame, out or sys.stdout)
 
 
 def note(text: str) -> None:

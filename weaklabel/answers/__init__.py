@@ -1,0 +1,1 @@
+"""The figures that users report: statistics, imputations and explanations."""
