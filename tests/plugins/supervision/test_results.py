@@ -56,6 +56,9 @@ def test_every_way_to_write_a_nondetect(values, keyword, marks):
         ({"v": ["1", "0.5 U", "0.2 U"]}, {"target": "v"}, '"0.5 U" .*--interval'),
         ({"v": ["1", "ND"], "l": [1, None]}, {"interval": "v", "limit": "l"}, "is not a limit"),
         ({"v": [1, None], "l": [1, 1]}, {"target": "v", "limit": "l"}, "nothing says whether"),
+        ({"v": ["0.5 U", "0.2 U"]}, {"target": "v"}, "--interval"),
+        ({"v": [1, None, None], "c": ["", "U", ""]}, {"target": "v"}, '--qualifier "c"'),
+        ({"v": [1, None], "is_nd": [0, 1]}, {"target": "v"}, "--nondetect and --limit"),
         ({"v": [1, None], "c": ["", "Not Detected"]}, {"target": "v"}, '--qualifier "c"'),
     ],
 )
@@ -130,6 +133,12 @@ def test_units_that_cannot_be_converted(units, message):
 )
 def test_other_columns_units_are_not_the_labels(other):
     assert pairs(read({"v": [1, 2], **other}, target="v")) == [(1, 1), (2, 2)]
+
+
+def test_units_are_known_under_any_name_and_a_state_is_no_nondetect():
+    with pytest.raises(wl.InputError, match="mixes units"):
+        read({"u": ["mg/L", "ug/L"], "v": [1, 2]}, target="v")
+    assert pairs(read({"v": [1, None], "state": ["TX", "ND"]}, target="v")) == [(1, 1), (-inf, inf)]
 
 
 def test_new_labels_are_read_in_the_unit_of_the_training_labels():
@@ -225,6 +234,7 @@ def test_ratings_counts_and_round_prices_are_values(values):
         ([*RATINGS, 99], "interval", "codes of boxes"),
         (["$1,000-$2,000", "$2,000-$3,000"] * 9 + ["99"], "interval", "looks like a code"),
         (["1", "2", "3", "2,3"], "target", "several ticks"),
+        (["None", "1", "2"], "target", "the answer 0 or a blank"),
     ],
 )
 def test_codes_are_not_brackets(cells, keyword, message):

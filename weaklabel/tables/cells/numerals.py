@@ -7,7 +7,7 @@ from collections.abc import Iterable, Sequence
 from typing import Literal, NamedTuple
 
 from weaklabel.base.text import tidy
-from weaklabel.tables.cells.units import CURRENCY, UNIT
+from weaklabel.tables.cells.units import CURRENCY, UNIT, key
 
 #: What the rest of a file says of its decimal mark. With "?" even `1.234` is in doubt.
 type Hint = Literal[".", ",", "?", ""]
@@ -127,14 +127,20 @@ def decimal_mark(numerals: Sequence[Numeral | None], hint: Hint) -> str:
         return "."
     first = next((numeral for numeral in either if "," in numeral.digits), either[0])
     used, other = (",", ".") if "," in first.digits else (".", ",")
+    digits = [numeral.digits for numeral in present]
+    euros = used == "." and key(first.currency) == "EUR"
+    if euros and may_be_grouped(digits):
+        return ","
     if hint in (".", ","):
         return hint
-    digits = [numeral.digits for numeral in present]
-    if used == "." and hint != "?" and not may_be_grouped(digits):
+    if used == "." and hint != "?" and not (euros or may_be_grouped(digits)):
         return "."
-    # Money has no third decimal; and of many true decimals, some would be shorter than three.
+    # Money has no third decimal, though fuel is 1.859 €; and of many true decimals, some would be
+    # shorter than three.
     whole = [each for each in digits if each.isdigit()]
-    if first.currency or (len(either) >= 30 and whole and max(map(len, whole)) <= 3):
+    if (first.currency and (hint or not euros)) or (
+        len(either) >= 30 and whole and max(map(len, whole)) <= 3
+    ):
         return other
     raise AmbiguousError(
         numerals.index(first),

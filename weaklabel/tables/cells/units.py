@@ -78,6 +78,8 @@ def is_common(unit: str) -> bool:
 def same(first: str, second: str) -> bool:
     """Whether two spellings are one unit. A bare `$` is any dollar."""
     keys = {key(first), key(second)}
+    if "$" in first and "$" in second and len(keys) > 1:
+        return keys == {"$", "USD"}  # beside C$, it is another
     return len(keys) == 1 or ("$" in keys and bool(keys & {"USD", "CAD", "AUD", "NZD", "HK$"}))
 
 

@@ -26,7 +26,7 @@ _LIMIT = (
     r"|limit( of (detection|reporting|quanti(fic|t)ation))?)"
 )
 _BELOW_LIMIT = re.compile(
-    r"<|n[./]?d\.?|b[dqr]l|bl+o?[dq]|dnq|detected,? not quantified"
+    r"<|n/?d( uj?)?|not quantifi(ed|able)|b[dqr]l|bl+o?[dq]|dnq|detected,? not quantified"
     rf"|(non|not|none|un)[- ]?detect(s|ed|able)?( at {_LIMIT})?"
     rf"|(present )?(<=? ?|≤ ?|(below|less than|under) ){_LIMIT}"
 )
@@ -38,7 +38,7 @@ _ABOVE_LIMIT = re.compile(
 
 def limit_side(text: str) -> int:
     """-1 for a laboratory's `ND`, `<LOD` or `BLQ`; 1 for `>ULOQ` and the like; otherwise 0."""
-    folded = fold(text).strip("*()[] ")
+    folded = fold(text).replace(".", "").strip("*()[] ")
     return -1 if _BELOW_LIMIT.fullmatch(folded) else int(bool(_ABOVE_LIMIT.fullmatch(folded)))
 
 

@@ -46,7 +46,8 @@ def find_header(sample: Sequence[Row], name: str) -> int:
     header = next((at for at in wide if not sample[at][0].rstrip().endswith(":")), wide[0])
     above = [at for at, _ in rows if at < header]
     # SurveyMonkey names a question once, over the first of its options.
-    if above and {"Response", "Open-Ended Response"} & set(sample[header]):
+    tiered = above[-1:] == [header - 1] and reach(sample[header - 1]) > 1
+    if tiered and not sample[header][0] and {"Response", "Open-Ended Response"} & {*sample[header]}:
         return above[-1]
     # Numbers here are values, so the rows are wider than their header: its last name is blank,
     # or it is the only column and has decimal commas.

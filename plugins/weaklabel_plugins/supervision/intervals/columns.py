@@ -92,9 +92,15 @@ def from_target(column: Column, worded: bool, notes: list[str], infinite: bool =
         flagged = column.matches(lambda text: bool(phrases.lab_flags(text)))
         if worded and (flagged | stray & ~refusals).any():
             return _from_text(column, notes)
-        if (stray & ~refusals).any():
+        if (stray & ~refusals).any() or (unit in ("U", "UJ") and len(column.distinct[0]) <= 10):
             _refuse_text(column, flagged if flagged.any() else stray & ~refusals, unit or currency)
         _note_refusals(column, refusals, notes)
+    if column.kind == "U" and not infinite and np.fmin.reduce(values) == 1:
+        counts = not (values % 1 > 0).any()
+        column.refuse_any(
+            counts & np.isnan(values) & column.matches(lambda text: text.lower() == "none"),
+            "could be the answer 0 or a blank. Write 0, or NA where there was no answer.",
+        )
     if not infinite:
         column.refuse_any(np.isinf(values), "is not a finite value. Correct it, or leave it empty.")
     blank = np.isnan(values)

@@ -7,15 +7,29 @@ import numpy as np
 
 from weaklabel import Bools, Column, Table
 from weaklabel.cells import fold, is_missing, limit_side, quote, units
+from weaklabel_plugins.supervision.intervals import flags
 
 _UNIT_WORDS = {"unit", "units", "uom", "currency", "einheit", "unité", "unidad"}
 _FILLERS = _UNIT_WORDS | {"of", "code", "measure", "measurement"}
 _RATE_WORDS = {"pay", "wage", "salary", "income", "rate", "rent", "price", "cost", "per"}
+_LIMIT_WORDS = {
+    "nondetect",
+    "detect",
+    "detected",
+    "detection",
+    "nd",
+    "bdl",
+    "blq",
+    "lod",
+    "loq",
+    "mdl",
+}
+_PERIODS = {"hour", "day", "week", "month", "year"}
 _MOST_TEXTS = 50
 
 
 def unit_column(table: Table, column: Column) -> Column | None:
-    """The column that gives this one's units, going by its name, its place and what it holds."""
+    """The column that gives this one's units, going by its name and what it holds."""
     if table.array is not None or table.find(column.name) is None:
         return None
     names = table.columns
@@ -23,17 +37,18 @@ def unit_column(table: Table, column: Column) -> Column | None:
     for at in sorted(range(len(names)), key=lambda at: abs(at - place - 0.9)):
         words = _words(names[at])
         named = bool(words & _UNIT_WORDS)
-        if at == place or not (named or at == place + 1):
+        if at == place or (other := table.column(names[at]).worded).kind != "U":
             continue
-        if (other := table.column(names[at]).worded).kind != "U":
-            continue
-        texts = [text for text in other.distinct[0][:_MOST_TEXTS] if not is_missing(text)]
-        common = list(map(units.is_common, texts))
-        if not any(common) or not (named or all(common)):
+        head = other.distinct[0] if named else other.typed[:1000].drop_null().unique().to_pylist()
+        texts = [text for text in head[:_MOST_TEXTS] if not is_missing(text)]
+        # Under another name it must hold nothing but units, and "month" is also a kind of contract.
+        sure = all(units.is_common(text) and units.key(text) not in _PERIODS for text in texts)
+        if not texts or not (sure or (named and any(map(units.is_common, texts)))):
             continue
         # "dose_unit" belongs to "dose", and a bare "unit" to the label.
         stem = words - _FILLERS
-        shared = [len(stem & _words(name)) for name in names if not _words(name) & _UNIT_WORDS]
+        owners = (_words(name) for name in names if name != other.name)
+        shared = [len(stem & each) for each in owners if not each & _UNIT_WORDS]
         if len(stem & _words(column.name)) >= max(shared, default=0):
             return other
     return None
@@ -43,25 +58,38 @@ def are_periods(column: Column, label: Column) -> bool:
     """Whether the units are what a price is per, such as the hour and the year of a wage."""
     texts = (units.key(text).removeprefix("per ") for text in column.distinct[0][:_MOST_TEXTS])
     rate = (_words(column.name) | _words(label.name)) & _RATE_WORDS
-    return bool(rate) and any(text in ("hour", "day", "week", "month", "year") for text in texts)
+    return bool(rate) and not _PERIODS.isdisjoint(texts)
 
 
 def refuse_hidden_nondetects(table: Table, unlabelled: Bools, used: set[str]) -> None:
     """Refuse to leave rows unlabelled when another column says that they are below a limit."""
-    if not unlabelled.any():
+    if not unlabelled.any() or unlabelled.all():
         return
+    harm = "is a non-detect, and leaving such rows out would inflate every estimate. Use --target"
     for column in _text_columns(table, used):
-        marked = column.matches(lambda text: bool(limit_side(text)) or text in ("U", "UJ"))
-        # Elsewhere too, ND is North Dakota, or is about another analyte.
-        if np.count_nonzero(marked & unlabelled) > 4 * np.count_nonzero(marked & ~unlabelled) and (
-            2 * np.count_nonzero(marked & unlabelled) > np.count_nonzero(unlabelled)
-        ):
+        # Among other categories, ND is North Dakota and U is urban.
+        remarks = all(
+            is_missing(t) or flags.is_qualifier(t) for t in column.distinct[0][:_MOST_TEXTS]
+        )
+        marked = column.matches(
+            flags.is_below if remarks else lambda t: len(t) > 2 and limit_side(t) < 0
+        )
+        # A column that also marks rows with a value is about another analyte.
+        if np.count_nonzero(marked & unlabelled) > 4 * np.count_nonzero(marked & ~unlabelled):
             column.refuse_any(
                 marked & unlabelled,
-                "says that the empty result is a non-detect, and leaving such rows out would "
-                f"inflate every estimate. Use --target with --qualifier {quote(column.name)}, and "
+                f"says that the empty result {harm} with --qualifier {quote(column.name)}, and "
                 "name the column of detection limits with --limit.",
             )
+    for name in table.columns:
+        if name not in used and _words(name) & _LIMIT_WORDS:
+            levels = table.codes(name)
+            if not np.ptp(levels[~unlabelled]):
+                table.column(name).refuse_any(
+                    unlabelled & (levels != levels[~unlabelled][0]) & (levels >= 0),
+                    f"suggests that the empty result {harm} with --nondetect and --limit, or "
+                    "remove the rows that were never measured.",
+                )
 
 
 def note_unused_signs(table: Table, used: set[str], notes: list[str]) -> None:

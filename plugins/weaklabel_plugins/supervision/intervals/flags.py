@@ -70,9 +70,19 @@ def _is_estimate(text: str) -> bool:
     return _qualifier(text) == 0 and bool(re.search(r"J|~|≈|ESTIMATED", text.upper()))
 
 
+def is_qualifier(text: str) -> bool:
+    """Whether the text is a sign or a laboratory's flag."""
+    return _qualifier(text) is not None
+
+
+def is_below(text: str) -> bool:
+    """Whether a qualifier's text puts the target below the value."""
+    return (_qualifier(text) or 0) < 0
+
+
 def says_nondetect(text: str) -> bool:
     """Whether a qualifier's text is a laboratory's, rather than a bare sign."""
-    return (_qualifier(text) or 0) < 0 and fold(text).strip("'\"") not in _QUALIFIERS
+    return is_below(text) and fold(text).strip("'\"") not in _QUALIFIERS
 
 
 def read_flag(column: Column, keyword: str, valued: Bools) -> Floats:

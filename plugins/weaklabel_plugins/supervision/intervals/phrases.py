@@ -50,7 +50,7 @@ _BOX_NUMBER = re.compile(r"(?:\(\d\d?\)|\[\d\d?\]|\d\d?[.):]|\d\d? ?=|[a-zA-Z][.
 #: A laboratory's letters: U is a non-detect, and the others qualify a value that was measured.
 LAB_FLAGS = re.compile(r"(?!N$)(?:ND|[UJBDEHNP])(?:[ ,;/]{0,2}[UJBDEHNP*+-]){0,3}")
 _FLAGGED = re.compile(rf"(.*?(?:\d| ))\(?({LAB_FLAGS.pattern})\)?(?: ({units.UNIT}))?")
-_WORDED = re.compile(r"([^\d(\[]+?) ?[(\[:,]? ?[<>=]{0,2} ?([.\d][^)\]]*)[)\]]?")
+_WORDED = re.compile(r"([^\d(\[]+?)(?: at)?[ (\[:,@<>=]*((?:\d|(?<![a-zA-Z])\.)[^)\]]*)[)\]]?")
 
 
 class Amount(NamedTuple):
@@ -96,6 +96,7 @@ def read_phrase(text: str, *, flagged: bool) -> Phrase | None:
     if len(text) > 200:
         return None
     text = text.replace("⩽", "≤").replace("⩾", "≥").replace("≦", "≤").replace("≧", "≥")
+    text = re.sub(r"(?<=\d) ?\*+$", "", text)  # a footnote's star
     if flagged and (match := _FLAGGED.fullmatch(text)):
         phrase = _plain(f"{match[1].strip()} {match[3] or ''}".strip())
         if phrase and phrase.exact and is_nondetect(match[2]):
@@ -105,6 +106,8 @@ def read_phrase(text: str, *, flagged: bool) -> Phrase | None:
         return phrase
     if match := _WORDED.fullmatch(text):  # ND (0.5)
         side = -1 if match[1] in ("U", "UJ") else limit_side(match[1])
+        if match[1] in ("J", "E"):
+            return _plain(match[2])
         if side:
             return _plain(("<" if side < 0 else ">") + match[2])
     if (rest := without_box_number(text)) != text:

@@ -17,7 +17,9 @@ from weaklabel_plugins.supervision.intervals.brackets import Bracket
 from weaklabel_plugins.supervision.intervals.phrases import Amount, Phrase
 
 _ZERO = re.compile(r"never|nothing|zero|nil|no (income|earnings)|none at all")
-_TICK_SEPARATORS = [re.compile(each) for each in (r" ?[;|] ?", r", ", r",(?!\d{3}\b) ?", r", ?")]
+_TICK_SEPARATORS = [
+    re.compile(each) for each in (r" ?[;|] ?| / | or ", r", ", r",(?!\d{3}\b) ?", r", ?")
+]
 #: Each phrase, with the index of its text. A text with several ticks has several.
 type _Pieces = list[tuple[int, Phrase]]
 
@@ -182,6 +184,8 @@ def _decimal_mark(pieces: _Pieces, hint: numerals.Hint) -> str:
             hint = ","
         elif ranges and not hint:
             hint = "?"
+    elif hint == "." and any(units.key(n.currency) == "EUR" for n in found):
+        hint = ""  # the text of an answer does not follow the rest of its file
     try:
         return numerals.decimal_mark(found, hint)
     except numerals.AmbiguousError as error:
