@@ -8,6 +8,7 @@ import pyreadstat
 import pytest
 
 import weaklabel as wl
+from weaklabel.features.feature_map import FeatureMap
 from weaklabel.tables import write_table
 from weaklabel.tables.files import limits
 from weaklabel_plugins.supervision.intervals.forms import read_bounds
@@ -42,6 +43,13 @@ def test_labelled_codes_are_read_as_each_use_needs(survey):
     assert table.text("mood").tolist() == ["Poor", "Good", "Good", "Poor"]
     with pytest.raises(wl.InputError, match="--interval"):
         read_bounds(table, target="pay")
+
+
+def test_new_rows_may_hold_the_codes_or_their_labels(survey):
+    features, X = FeatureMap.fit(wl.as_table(survey), features="mood,ill")
+    codes = pd.DataFrame(CODES)
+    for new in (survey, codes, codes.replace(LABELS)):
+        np.testing.assert_array_equal(features.transform(wl.as_table(new)), X)
 
 
 def test_declared_missing_values_are_blank(tmp_path):
@@ -91,6 +99,10 @@ def test_extra_header_rows_are_left_out(tmp_path, header, suffix):
     table = wl.as_table(path)
     assert table.numbers("Q1").tolist() == [31, 45, 52] * 2
     assert len(table.notes) == len(HEADERS[header])
+
+
+def test_a_column_may_be_named_response(read):
+    assert read("Trial 3\nDose,Response\n1,2\n3,4\n5,6\n").columns == ["Dose", "Response"]
 
 
 def test_a_question_over_several_columns_and_a_repeated_header(read):

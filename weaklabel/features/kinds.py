@@ -12,7 +12,7 @@ from weaklabel.features.parts.base import Part
 from weaklabel.features.parts.calendar import Dates
 from weaklabel.features.parts.categories import Categories, count_levels
 from weaklabel.features.parts.ticks import Ticks, find_separator
-from weaklabel.features.rereading import Written, how_written
+from weaklabel.features.rereading import Written, code_labels, how_written
 from weaklabel.tables import Column
 from weaklabel.tables.cells import codes, numerals, words
 from weaklabel.tables.cells.amounts import Amounts
@@ -50,7 +50,8 @@ def read_column(column: Column, *, asked_for: bool) -> Reading:
         part = Ticks(column, separator)
         return Reading("ticks", column.typed.null_count, f"{len(part.options)} options", part=part)
     if column.kind == "U" and _is_text(column):
-        return _flags(column) or read_levels(column, asked_for=asked_for)
+        reading = _flags(column) or read_levels(column, asked_for=asked_for)
+        return reading._replace(written=code_labels(column))
     read = column.amounts()
     if read.stray.any():
         reading = _flags(column) or _mixed(column, read.values, read.stray, asked_for)

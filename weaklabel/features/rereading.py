@@ -5,6 +5,7 @@ from dataclasses import replace
 from typing import Any
 
 import numpy as np
+import pyarrow as pa
 
 from weaklabel.base.errors import InputError
 from weaklabel.base.text import fold, quote
@@ -25,9 +26,29 @@ def how_written(read: Amounts) -> Written:
     sample = np.abs(read.values[:: len(read.values) // 2000 + 1])
     sample = sample[(sample > 0) & (sample < np.inf)]
     # The size of the values tells 2.186 from 2186, where new rows alone cannot.
-    if len(sample) and (written["comma"] or sample.min() >= 100):
+    if len(sample) and (written["comma"] or read.currency or sample.min() >= 100):
         written["sizes"] = [float(sample.min()), float(sample.max())]
     return {name: value for name, value in written.items() if value}
+
+
+def code_labels(column: Column) -> Written:
+    """The label of each code, for a column of text that came from labelled codes."""
+    if column.twin is None:
+        return {}
+    texts, index = column.distinct
+    codes = column.twin.values[np.unique(index, return_index=True)[1]].tolist()
+    return {"labels": {f"{c:.15g}": t for c, t in zip(codes, texts, strict=True) if t and c == c}}
+
+
+def labelled(column: Column, written: Written | None) -> Column:
+    """The column with training's labels in place of its codes, if it has only the codes."""
+    labels = (written or {}).get("labels")
+    if not labels or column.twin is not None or column.kind == "b":
+        return column.worded
+    texts, index = column.distinct
+    known = {label: label for label in labels.values()}
+    cells = pa.array([known.get(t) or labels.get(t, t or None) for t in texts], pa.string())
+    return Column(column.name, cells.take(index), column.origin)
 
 
 def reread(column: Column, written: Written | None, size: float) -> Floats:
@@ -38,6 +59,7 @@ def reread(column: Column, written: Written | None, size: float) -> Floats:
     written : None for a model file that does not record it.
     size : the training values' absolute mean plus their s.d.
     """
+    column = labelled(column, written) if "labels" in (written or {}) else column
     read = _with_mark(column, written or {})
     if read.stray.any():
         if column.matches(lambda text: fold(text) in words.FLAGS or words.is_missing(text)).all():

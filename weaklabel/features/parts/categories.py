@@ -9,6 +9,7 @@ lazy from scipy import sparse
 from weaklabel.base.text import quote
 from weaklabel.base.types import Bools, Ints, Matrix
 from weaklabel.features.parts.base import Output, Part
+from weaklabel.features.rereading import labelled
 from weaklabel.tables import Column, Table
 from weaklabel.tables.cells import words
 from weaklabel.tables.ids import loose_key
@@ -48,7 +49,7 @@ class Categories(Part):
         return [Output(f"{self.name} = {level}", self.name) for level in shown]
 
     def transform(self, table: Table, dtype: Any) -> Matrix:
-        texts, index = table.column(self.name).worded.distinct
+        texts, index = self._column(table).distinct
         codes = self._encode(table)
         if len(self.levels) <= MAX_DENSE_LEVELS and (unseen := np.flatnonzero(codes < 0)).size:
             self._note_unseen(table, texts[index[unseen[0]]], len(unseen))
@@ -64,11 +65,14 @@ class Categories(Part):
     def unknown(self, table: Table) -> dict[str, Bools]:
         return {self.name: self._encode(table) < 0}
 
+    def _column(self, table: Table) -> Column:
+        return labelled(table.column(self.name), (self._written or {}).get(self.name))
+
     def _encode(self, table: Table) -> Ints:
         if not hasattr(self, "_codes"):
             self._codes = {level: code for code, level in enumerate(self.levels)}
             self._codes.setdefault("none", self._codes.get("", -1))
-        texts, index = table.column(self.name).worded.distinct
+        texts, index = self._column(table).distinct
         return np.array([self._codes.get(level_of(text), -1) for text in texts], dtype=int)[index]
 
     def _note_unseen(self, table: Table, example: str, rows: int) -> None:

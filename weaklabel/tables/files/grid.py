@@ -19,6 +19,8 @@ from weaklabel.tables.table import Table, header_names
 
 type Row = Sequence[str]
 SAMPLE_ROWS = 200
+#: What SurveyMonkey writes under a question, in the second row of its header.
+RESPONSE = {"Response", "Open-Ended Response"}
 #: Stands in a cell for a formula that was never calculated.
 UNSAVED = "=\0"
 _NONE = np.zeros(0, dtype=bool)
@@ -47,7 +49,7 @@ def find_header(sample: Sequence[Row], name: str) -> int:
     above = [at for at, _ in rows if at < header]
     # SurveyMonkey names a question once, over the first of its options.
     tiered = above[-1:] == [header - 1] and reach(sample[header - 1]) > 1
-    if tiered and not sample[header][0] and {"Response", "Open-Ended Response"} & {*sample[header]}:
+    if tiered and not sample[header][0] and RESPONSE & {*sample[header]}:
         return above[-1]
     # Numbers here are values, so the rows are wider than their header: its last name is blank,
     # or it is the only column and has decimal commas.

@@ -14,6 +14,10 @@ from weaklabel.tables.table import Table
 _UNIT = re.compile(r"\D{1,20}(?:(?<=[a-z^])-?[123]\D{0,8})?")
 #: What Qualtrics and SurveyMonkey write in the last row of their headers.
 _TOOL = re.compile(r'\{\s*"ImportId"\s*:.*|Open-Ended Response')
+_BRACKET = re.compile(
+    r"(?i)((less|fewer|more|greater) than|under|over|below|above|up to|at least|between)?"
+    r"\W*\d[^?]{0,40}"
+)
 _MOST_ROWS, _SAMPLE = 3, 200
 
 
@@ -56,9 +60,8 @@ def _head(column: Column) -> list[str]:
 
 def _is_value(text: str) -> bool:
     """Whether the text is a number, a date, a bracket such as `<5`, or a non-detect."""
-    bracket = re.fullmatch(r"(?i)(?:[^a-z]|to|or|and|more|less|than|under|over|k)*", text)
     return bool(
-        (bracket and re.search(r"\d", text))
+        _BRACKET.fullmatch(text)
         or numerals.split(text)
         or dates.looks_like_date(text)
         or words.limit_side(text)

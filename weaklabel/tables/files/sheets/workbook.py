@@ -78,7 +78,8 @@ def _read_sheets(sheets: list[Sheet], name: str) -> Table:
     merges, width = sheet.merges(), max(map(len, sample), default=0)
     at = grid.find_header(sample, name)
     # Of a header in two tiers, the lower names the columns.
-    at = max([at, *(merge.bottom for merge in merges if merge.top == at)])
+    lower = max([at, *(m.bottom for m in merges if m.top == at and m.bottom < len(sample))])
+    at = at if grid.RESPONSE & {*sample[lower]} else lower
     first = min((k for row in sample[at:] for k, cell in enumerate(row) if cell), default=0)
     rows = itertools.islice(_unmerged(sheet.rows(), merges, at, first, width), at, None)
     header = [*next(rows, []), *[""] * width][:width]
