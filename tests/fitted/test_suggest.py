@@ -93,9 +93,10 @@ def test_refusals(fitted, run_command):
         model.suggest(0)
 
 
-def test_suggested_pairs_beat_random_ones(checkout):
+@pytest.mark.parametrize(("name", "ratio"), [("weak features", 0.8), ("careless judges", 0.95)])
+def test_suggested_pairs_beat_random_ones(checkout, name, ratio):
     benchmark = runpy.run_path(checkout / "benchmarks" / "suggest.py")
-    scenario = benchmark["SCENARIOS"]["weak features"]
+    scenario = benchmark["SCENARIOS"][name]
     plain, chosen = (benchmark["errors"](scenario, 0, arm)[-1] for arm in (False, True))
-    assert chosen[0] < 0.8 * plain[0]
+    assert chosen[0] < ratio * plain[0]
     assert chosen[1] < 1.05 * plain[1]  # choosing pairs must not spoil predictions for new rows

@@ -2,6 +2,7 @@
 
 from os import PathLike
 from typing import Any, NamedTuple
+from weakref import WeakKeyDictionary
 
 import numpy as np
 
@@ -16,6 +17,8 @@ _JUDGES = tuple(
 )
 #: Where one side has a smaller share of the wins, the log was sorted by outcome.
 _SORTED = 0.01
+#: For each table that was made from logs, those logs by keyword, until they are used.
+OPENED: WeakKeyDictionary[Table, dict[str, list[Table]]] = WeakKeyDictionary()
 
 
 class Pairs(NamedTuple):
@@ -54,9 +57,7 @@ def read_pairs(table: Table, pairs: Any) -> Pairs:
         ids, and otherwise by 0-based position. A list of such tables is read as one.
     """
     panel, notes = Panel(), list[str]()
-    parts = [
-        _read_one(table, log, panel, notes) for log in logs(pairs, "the pairs", table.encoding)
-    ]
+    parts = [_read_one(table, log, panel, notes) for log in logs_for(table, pairs, "pairs")]
     winner, loser, tie, weight, judge, side, times = map(np.concatenate, zip(*parts, strict=True))
     judges = judge if panel.names else None
     return Pairs(winner, loser, tie, weight, judges, side, times, panel.names, notes)
@@ -65,7 +66,14 @@ def read_pairs(table: Table, pairs: Any) -> Pairs:
 def logs(given: Any, name: str, encoding: str | None) -> list[Table]:
     """The table, or each of a list of them."""
     several = isinstance(given, list | tuple) and len(given) and all(map(_is_table, given))
-    return [as_table(each, name, encoding=encoding) for each in (given if several else [given])]
+    return [
+        as_table(each, f"the {name}", encoding=encoding) for each in (given if several else [given])
+    ]
+
+
+def logs_for(table: Table, given: Any, name: str) -> list[Table]:
+    """The `logs` about this table's rows. Those that it was made from are not read again."""
+    return OPENED.get(table, {}).pop(name, None) or logs(given, name, table.encoding)
 
 
 def _is_table(item: Any) -> bool:

@@ -68,7 +68,7 @@ def find_layout(given: Table) -> Layout:
         result = first_of(given, _RESULTS)
         if result:
             return Layout(sides, words, result)
-        if wins := next((own[stem] for stem in own if stem in _WINS), None):
+        if wins := next((own[stem] for stem in own if _WINS & {*stem.split()}), None):
             return Layout(sides, words, wins=wins, ties=ties)
         if scores := next((own[stem] for stem in own if stem in _SCORES), None):
             return Layout(sides, words, scores=scores)
@@ -103,7 +103,7 @@ def _twins(given: Table, marks: tuple[Two, ...]) -> dict[str, tuple[Two, Two]]:
 
 def _items(twins: dict[str, tuple[Two, Two]]) -> tuple[Two, Two] | None:
     """The twins that name the items: by a usual word, or as the only ones that could."""
-    stems = [stem for stem in twins if stem not in _SCORES | _WINS]
+    stems = [stem for stem in twins if not (_SCORES | _WINS) & {*stem.split()}]
     usual = [stem for stem in _ITEMS if stem in stems]
     usual += [stem for stem in stems if stem.endswith((" id", " name"))]
     return twins[(usual or stems)[0]] if usual or len(stems) == 1 else None

@@ -6,7 +6,7 @@ import numpy as np
 
 from weaklabel import Column, Floats, InputError, Ints, Table
 from weaklabel.cells import fold, listing
-from weaklabel_plugins.supervision.pairs.forms import Panel, logs, read_weights
+from weaklabel_plugins.supervision.pairs.forms import Panel, logs_for, read_weights
 
 COLUMNS = ("list", "item", "rank")
 
@@ -31,7 +31,7 @@ class Lists(NamedTuple):
 def read_lists(table: Table, rankings: Any, panel: Panel, notes: list[str]) -> Lists:
     """Read one table with the columns `list,item,rank`, or a list of such tables."""
     parts: list[Lists] = []
-    for given in logs(rankings, "the rankings", table.encoding):
+    for given in logs_for(table, rankings, "rankings"):
         notes += given.notes
         part = _read_one(table, given, panel)
         parts.append(part._replace(owner=part.owner + (parts[-1].owner.max() + 1 if parts else 0)))
