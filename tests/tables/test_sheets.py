@@ -33,7 +33,9 @@ def save_xls(path, rows, merges):
     sheet = book.add_sheet("data")
     for r, row in enumerate(rows):
         for c, (value, style, _) in enumerate(row):
-            if value is not None:
+            if isinstance(value, str) and value.startswith("="):
+                sheet.write(r, c, xlwt.Formula(value[1:]))
+            elif value is not None:
                 sheet.write(r, c, value, xlwt.easyxf(num_format_str=style or "General"))
     sheet.merged_ranges.extend((top, bottom, left, right) for top, left, bottom, right in merges)
     book.save(path)
@@ -76,7 +78,6 @@ def sheet(request, tmp_path):
         SAVERS[request.param](path, cells, merges)
         return as_table(path)
 
-    sheet.format = request.param
     return sheet
 
 
@@ -124,7 +125,6 @@ def test_merged_cells_hold_their_value_throughout(sheet):
     np.testing.assert_array_equal(found.numbers("depth"), [10, 20, np.nan])
 
 
-@pytest.mark.parametrize("sheet", ["xlsx", "ods"], indirect=True)
 def test_a_formula_that_was_never_calculated_is_refused(sheet):
     rows = [["a", "b"], ["x", 1], ["y", 2], ["z", 3]]
     assert len(sheet([*rows, ["Total", "=SUM(B2:B4)"]])) == 3

@@ -5,6 +5,4 @@ from weaklabel.tables.files.writing import check_format, write_table
 from weaklabel.tables.loading import as_table
 from weaklabel.tables.table import Table
 
-write_csv = write_table
-
-__all__ = ["Column", "Table", "as_table", "check_format", "write_csv", "write_table"]
+__all__ = ["Column", "Table", "as_table", "check_format", "write_table"]

@@ -72,8 +72,11 @@ def _xlsx_rows(sheet: Any, scan: Any, name: str) -> Iterator[list[str]]:
 
 def xls_sheets(stream: BinaryIO, name: str) -> list[Sheet]:
     """The visible sheets of an `.xls` file, whose format holds at most 65,536 rows."""
+    content = stream.read()
+    # xlwt, which signs its files so, saves empty text as the result of every formula.
+    empty = UNSAVED if b"\x5c\x00\x70\x00None " in content[:4096] else ""
     book = xlrd.open_workbook(
-        file_contents=stream.read(),
+        file_contents=content,
         formatting_info=True,
         on_demand=True,
         ragged_rows=True,
@@ -89,19 +92,23 @@ def xls_sheets(stream: BinaryIO, name: str) -> list[Sheet]:
         limits.check_held(name, cells)
         if not sheet.visibility:
             merges = [Merge(a, c, b - 1, d - 1) for a, b, c, d in sheet.merged_cells]
-            sheets.append(Sheet(sheet.name, partial(_xls_rows, sheet, formats), merges.copy))
+            sheets.append(Sheet(sheet.name, partial(_xls_rows, sheet, formats, empty), merges.copy))
     return sheets
 
 
-def _xls_rows(sheet: Any, formats: list[str]) -> Iterator[list[str]]:
+def _xls_rows(sheet: Any, formats: list[str], empty: str) -> Iterator[list[str]]:
     for row in sheet.get_rows():
-        yield [cell_text(_xls_value(cell, sheet.book), formats[cell.xf_index]) for cell in row]
+        yield [
+            cell_text(_xls_value(cell, sheet.book, empty), formats[cell.xf_index]) for cell in row
+        ]
 
 
-def _xls_value(cell: Any, book: Any) -> Any:
+def _xls_value(cell: Any, book: Any, empty: str) -> Any:
     if cell.ctype == xlrd.XL_CELL_DATE:
         moment = xlrd.xldate_as_datetime(cell.value, book.datemode)
         return moment.time() if cell.value < 1 else moment
     if cell.ctype == xlrd.XL_CELL_ERROR:
         return xlrd.error_text_from_code[cell.value]
+    if cell.ctype == xlrd.XL_CELL_TEXT and not cell.value:
+        return empty
     return bool(cell.value) if cell.ctype == xlrd.XL_CELL_BOOLEAN else cell.value
