@@ -56,6 +56,7 @@ def test_every_way_to_write_a_nondetect(values, keyword, marks):
         ({"v": ["1", "0.5 U", "0.2 U"]}, {"target": "v"}, '"0.5 U" .*--interval'),
         ({"v": ["1", "ND"], "l": [1, None]}, {"interval": "v", "limit": "l"}, "is not a limit"),
         ({"v": [1, None], "l": [1, 1]}, {"target": "v", "limit": "l"}, "nothing says whether"),
+        ({"v": [1, None], "q": ["", "u.BG"]}, {"target": "v", "qualifier": "q"}, "not a qualifier"),
         ({"v": ["0.5 U", "0.2 U"]}, {"target": "v"}, "--interval"),
         ({"v": [1, None, None], "c": ["", "U", ""]}, {"target": "v"}, '--qualifier "c"'),
         ({"v": [1, None], "is_nd": [0, 1]}, {"target": "v"}, "--nondetect and --limit"),
@@ -70,8 +71,8 @@ def test_a_nondetect_never_loses_its_label(columns, keywords, message):
 
 def test_one_limit_for_all_and_rejected_results():
     assert pairs(read({"v": ["ND", "2"]}, interval="v", limit="0.1")) == [(-inf, 0.1), (2, 2)]
-    found = read({"v": [1, 2], "q": ["R", "J"]}, target="v", qualifier="q")
-    assert pairs(found) == [(-inf, inf), (2, 2)]
+    found = read({"v": [1, 2, None], "q": ["R", "J", "Not Reported"]}, target="v", qualifier="q")
+    assert pairs(found) == [(-inf, inf), (2, 2), (-inf, inf)]
     assert "rejected" in found.notes[-1]
 
 

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from weaklabel import Bools, Column, Floats, InputError, Table
-from weaklabel.cells import FLAGS, fold, is_missing, limit_side, quote, tidy
+from weaklabel.cells import FLAGS, fold, is_missing, is_no_answer, limit_side, quote, tidy
 from weaklabel_plugins.supervision.intervals import phrases
 
 #: A side is negative if the target is below the value, and ±2 if it cannot equal the value.
@@ -37,8 +37,10 @@ def read_qualifiers(column: Column, valued: Bools, notes: list[str]) -> Floats:
     texts, index = column.distinct
     read = [_qualifier(text) for text in texts]
     blank = column.matches(is_missing)
+    # Beside an empty result, an unknown remark may be one more way to say "not detected".
+    untested = column.matches(is_no_answer) & ~valued
     column.refuse_any(
-        np.array([side is None for side in read])[index] & ~blank & valued,
+        np.array([side is None for side in read])[index] & ~blank & ~untested,
         "is not a qualifier. Use =, <, <=, > or >=; U or ND for a non-detect; J for an estimate.",
     )
     side: Floats = np.array([0 if side is None else side for side in read], np.float64)[index]
