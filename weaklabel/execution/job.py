@@ -4,6 +4,7 @@ import math
 import time
 from collections.abc import Hashable, Mapping
 from dataclasses import dataclass, field
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -13,6 +14,7 @@ from weaklabel.contracts.model import Context, Model
 from weaklabel.contracts.problem import Problem
 from weaklabel.contracts.trial import AS_IS, Centring, Setup
 from weaklabel.distributions.link import Link
+from weaklabel.execution.threads import threaded
 from weaklabel.losses.objective import Objective
 from weaklabel.registry.records import Record
 
@@ -134,9 +136,12 @@ def centred_scores(
 
 def checked_scores(model: Model, X: Matrix) -> Floats:
     """A model's scores, worked in blocks so that memory stays bounded."""
-    starts = range(0, X.shape[0], _BLOCK)
-    blocks = [model.predict(X[i : i + _BLOCK] if len(starts) > 1 else X) for i in starts]
-    scores = np.asarray(blocks[0] if len(blocks) == 1 else np.concatenate([[], *blocks]), float)
+    if X.shape[0] > _BLOCK:
+        edges = np.linspace(0, X.shape[0], math.ceil(X.shape[0] / _BLOCK) + 1).astype(int)
+        spread = threaded if getattr(model, "concurrent", False) else map
+        blocks = spread(lambda ends: checked_scores(model, X[slice(*ends)]), [*pairwise(edges)])
+        return np.concatenate(list(blocks))
+    scores = np.asarray(model.predict(X) if X.shape[0] else [], float)
     if scores.shape != (X.shape[0],):
         raise ValueError(f"predict gave an array of shape {scores.shape} for {X.shape[0]} rows")
     if not np.isfinite(scores).all():

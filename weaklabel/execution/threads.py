@@ -1,9 +1,11 @@
-"""Settings of the whole process, for calls that may overlap in threads."""
+"""Threads: the limits of native libraries, for calls that may overlap, and a pool of our own."""
 
+import os
 import threading
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any
+lazy from concurrent.futures import ThreadPoolExecutor
 
 from threadpoolctl import ThreadpoolController, get_cached_controller
 
@@ -59,6 +61,26 @@ def limited(threads: int) -> Iterator[None]:
 
     with _blas.changed(change), own.limit(limits=threads):
         yield
+
+
+def threaded[A, B](work: Callable[[A], B], items: Sequence[A]) -> list[B]:
+    """Work on each item, in as many threads as BLAS may use now: so in just one inside a worker."""
+    allowed = [
+        each["num_threads"] for each in get_cached_controller().select(user_api="blas").info()
+    ]
+    stated = os.environ.get("OMP_NUM_THREADS", "")
+    fallback = int(stated) if stated.isdigit() else os.process_cpu_count() or 1
+    threads = min(min(allowed, default=fallback), len(items))
+    if threads <= 1:
+        return [work(item) for item in items]
+    with limited(1), ThreadPoolExecutor(threads, initializer=_limit_this_thread) as pool:
+        return list(pool.map(work, items))
+
+
+def _limit_this_thread() -> None:
+    pools = get_cached_controller()
+    own = [each["filepath"] for each in pools.info() if not _is_shared(each)]
+    pools.select(filepath=own).limit(limits=1)
 
 
 def _is_shared(library: dict[str, Any]) -> bool:

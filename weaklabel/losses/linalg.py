@@ -8,11 +8,14 @@ from weaklabel.base.types import Floats
 
 def cholesky(matrix: Floats, jitter: float = 1e-11) -> Floats:
     """The upper factor of a matrix that may be singular by a hair, as with duplicate features."""
-    size = np.abs(np.diag(matrix))
-    size = size + 1e-3 * np.median(size)
+    size = np.abs(matrix.diagonal())
+    size = size + 1e-3 * np.sort(size)[len(size) // 2]
+    single = matrix.dtype == np.float32
+    factorise = linalg.lapack.spotrf if single else linalg.lapack.dpotrf
     while jitter < 1e3:
-        lifted = matrix + np.diag(jitter * size + 1e-13)
-        factor, failed = linalg.lapack.dpotrf(lifted.T, overwrite_a=True)
+        lifted = matrix.astype(np.float32 if single else float, "C")
+        lifted.flat[:: len(size) + 1] += jitter * size + 1e-13
+        factor, failed = factorise(lifted.T, overwrite_a=True)
         if not failed:
             return np.asarray(factor)
         jitter *= 30

@@ -8,6 +8,7 @@ from scipy import stats
 import weaklabel as wl
 from weaklabel_plugins.models.neural import networks
 from weaklabel_plugins.models.smooth.evidence import Prior
+from weaklabel_plugins.models.smooth.kernels import whitening
 from weaklabel_plugins.models.smooth.propagation import Sites
 from weaklabel_plugins.models.smooth.warping import find_bends, straighten
 
@@ -37,19 +38,37 @@ def test_ep_finds_the_mean_of_a_lopsided_posterior():
     assert wl.newton_fit(basis, objective, penalty).coef[1] < mean[1] - 0.3  # the mode is far off
 
 
-def test_the_evidence_slope_matches_the_gaussian_marginal_likelihood():
+def test_the_evidence_slopes_match_the_gaussian_marginal_likelihood():
     rng = np.random.default_rng(0)
-    basis, y, penalty = rng.normal(size=(15, 5)), rng.normal(size=15), rng.uniform(1, 3, 5)
+    smooth, outer, y = rng.normal(size=(15, 2)), rng.normal(size=(15, 3)), rng.normal(size=15)
+    inner, penalty = np.cov(rng.normal(size=(3, 9))), np.array([1.0, 3.0, 2.0, 2.0, 2.0])
+    white = whitening(inner, 0.0)
+    basis = np.hstack([smooth, outer @ white])
     sites, posterior = converge(intervals(y, y, 0.7), basis, penalty)
 
-    def evidence(basis):
-        return stats.multivariate_normal(cov=basis / penalty @ basis.T + 0.49 * np.eye(15)).logpdf(
-            y
-        )
+    def evidence(outer, inner):
+        prior = smooth / penalty[:2] @ smooth.T + outer @ np.linalg.solve(2 * inner, outer.T)
+        return stats.multivariate_normal(cov=prior + 0.49 * np.eye(15)).logpdf(y)
 
-    step = np.pad(rng.normal(size=(15, 3)), ((0, 0), (2, 0))) * 1e-5
-    expected = (evidence(basis + step) - evidence(basis - step)) / 2
-    assert np.sum(sites.evidence_slope(posterior, 2) * step[:, 2:]) == pytest.approx(expected, 1e-4)
+    by_outer, by_inner = sites.evidence_slopes(posterior, white)
+    step, bump = 1e-5 * rng.normal(size=(15, 3)), 1e-5 * np.cov(rng.normal(size=(3, 4)))
+    expected = (evidence(outer + step, inner) - evidence(outer - step, inner)) / 2
+    assert np.sum(by_outer * step) == pytest.approx(expected, 1e-4)
+    expected = (evidence(outer, inner + bump) - evidence(outer, inner - bump)) / 2
+    assert np.sum(by_inner * bump) == pytest.approx(expected, 1e-4)
+
+
+def test_conjugate_gradients_reach_the_mean_of_a_fresh_fit():
+    rng = np.random.default_rng(8)
+    basis, penalty = rng.normal(size=(400, 30)), np.ones(30)
+    lower = np.floor(basis @ rng.normal(size=30))
+    sites = Sites(intervals(lower, lower + 1, 0.2))
+    stale = sites.fit(basis, penalty)
+    penalty = sites.refresh(stale, Prior.single(29, 1.0))
+    fresh = sites.fit(basis, penalty)
+    coefs = stale.coef, sites.mean(stale, penalty)
+    before, after = (np.linalg.norm(np.linalg.solve(fresh.root, c - fresh.coef)) for c in coefs)
+    assert after < 0.2 < 2 < before  # in posterior s.d.s
 
 
 @pytest.mark.parametrize("noise", ["normal", "logistic", "extreme"])

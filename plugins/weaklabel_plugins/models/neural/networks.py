@@ -9,9 +9,8 @@ from weaklabel import Context, Floats, Matrix, Model, Objective, Range, Shape, S
 from weaklabel_plugins.models.adam import Adam
 from weaklabel_plugins.models.columns import choose_columns, chosen, suits_dense_models
 from weaklabel_plugins.models.smooth.splines import AdditiveBasis
-from weaklabel_plugins.models.smooth.warping import find_bends, straighten
-
-_BLOCK = 4096
+from weaklabel_plugins.models.smooth.tables import MANY_ROWS, Places, Table, in_runs
+from weaklabel_plugins.models.smooth.warping import find_bends, soften, straighten
 
 
 class _Layers(NamedTuple):
@@ -40,6 +39,7 @@ class Networks(Model):
     defaults = {"members": 3, "width": 48, "prior": 10.0, "rate": 0.01, "steps": None}
     space = {"prior": Range(2.0, 40.0, log=True), "rate": Range(0.003, 0.03, log=True)}
     starts = (Start(5.0),)
+    concurrent = True
 
     @classmethod
     def applies(cls, shape: Shape) -> bool:
@@ -93,17 +93,27 @@ class Networks(Model):
         self.layers = list(net._replace(gates=owner @ net.gates))
 
     def predict(self, X: Matrix) -> Floats:
-        X = chosen(X, self.columns)
-        net, basis = _Layers(*self.layers), AdditiveBasis(X.shape[1], self.waves)
-        rows = (X[i : i + _BLOCK] for i in range(0, X.shape[0], _BLOCK))
-        blocks = (basis.expand(straighten(block, self.bends)) for block in rows)
-        scores = [_forward(net, net.gates, x)[2].mean(axis=0, dtype=float) for x in blocks]
-        return np.concatenate(scores)
+        X, net = straighten(chosen(X, self.columns), self.bends), _Layers(*self.layers)
+        if len(X) < MANY_ROWS:
+            x = AdditiveBasis(X.shape[1], self.waves).expand(X)
+            return np.asarray(_forward(net, net.gates, x)[2].mean(axis=0, dtype=float))
+        table = Table(np.hstack(list(net.first * net.gates)), self.waves)
+
+        def score(X: Floats) -> Floats:
+            plain = np.column_stack([np.ones(len(X)), soften(X)])
+            sums = table.times(plain, Places(X, self.waves)).reshape(len(X), len(net.first), -1)
+            return np.asarray(_onward(net, sums.swapaxes(0, 1))[2].mean(axis=0, dtype=float))
+
+        return in_runs(score, X)
 
 
 def _forward(net: _Layers, gates: Floats, x: Floats) -> tuple[Floats, Floats, Floats]:
     """Both hidden layers, and the scores (members, rows)."""
-    hidden = np.maximum(x @ (net.first * gates), 0)
+    return _onward(net, x @ (net.first * gates))
+
+
+def _onward(net: _Layers, sums: Floats) -> tuple[Floats, Floats, Floats]:
+    hidden = np.maximum(sums, 0)
     upper = np.maximum(hidden @ net.second + net.second_bias, 0)
     return hidden, upper, (upper @ net.last + net.last_bias)[..., 0]
 

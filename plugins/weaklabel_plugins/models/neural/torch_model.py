@@ -29,6 +29,7 @@ class TorchModel(Model):
         "decay": Range(0.01, 3.0, log=True),
         "batch": Range(64, 1024, log=True),
     }
+    concurrent = True
     weights: list[Floats]
 
     @abstractmethod

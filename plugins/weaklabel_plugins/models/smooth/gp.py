@@ -1,5 +1,7 @@
 """A Gaussian process: additive splines, plus a kernel for their interactions."""
 
+from functools import cached_property
+
 import numpy as np
 
 from weaklabel import (
@@ -15,12 +17,22 @@ from weaklabel import (
     newton_fit,
 )
 from weaklabel_plugins.models.smooth.evidence import SHARING_ROWS, Prior
-from weaklabel_plugins.models.smooth.kernels import gaussian, kernel_times, nystroem
-from weaklabel_plugins.models.smooth.length_scales import learn_scales
+from weaklabel_plugins.models.smooth.kernels import (
+    gaussian,
+    gaussian_between,
+    kernel_times,
+    times_upper,
+    whitening,
+)
+from weaklabel_plugins.models.smooth.length_scales import KERNEL_VARIANCE, learn_scales
 from weaklabel_plugins.models.smooth.propagation import Sites
 from weaklabel_plugins.models.smooth.splines import AdditiveBasis, Splines
+from weaklabel_plugins.models.smooth.tables import Curves, Places, Table
+from weaklabel_plugins.models.smooth.warping import soften
 
 _TUNING_ROWS, _TUNING_LANDMARKS = 5000, 250
+#: Larger weights on the landmarks cancel too nearly for single precision.
+_LARGEST_WEIGHTS = 2000
 
 
 class GaussianProcess(Splines):
@@ -78,6 +90,7 @@ class GaussianProcess(Splines):
         self.effects: Floats = np.zeros((X.shape[1], 0))
         if self.params["effects"]:
             self.effects = _effects(X, sites.fit(smooth, penalty).coef[1:], sources)
+        vars(self).pop("_table", None)
         points = self._points(X)
         tuned = context.memo.get("gp") if len(X) >= SHARING_ROWS else None
         if tuned is None or len(tuned[0]) != points.shape[1]:
@@ -87,14 +100,19 @@ class GaussianProcess(Splines):
             context.memo.setdefault("gp", tuned)
         self.scales, penalty, strength, sites.sigma = tuned
 
-        points = points * self.scales
-        self.landmarks = points[_distinct(points, rng)[: self.params["landmarks"]]]
-        features, root = nystroem(gaussian, points, self.landmarks)
-        basis, prior = np.hstack([smooth, features]), prior + Prior.single(len(root), 0.1)
-        penalty = np.append(penalty, np.full(len(root), strength))
-        for _ in range(1 if context.expired else 4):
-            penalty = sites.refresh(sites.fit(basis, penalty), prior)
-        coef = sites.fit(basis, penalty).coef
+        self.landmarks = points[_distinct(points, rng)[: self.params["landmarks"]]] * self.scales
+        root = whitening(gaussian_between(self.landmarks, self.landmarks))
+        points *= self.scales.astype(np.float32)
+        kernel = gaussian_between(points, self.landmarks.astype(np.float32))
+        basis = np.hstack([smooth, times_upper(kernel, root)])
+        # The first columns are the features of the first landmarks, so early rounds can be cheap.
+        for count in [len(root)] if context.expired else [_TUNING_LANDMARKS] * 2 + [len(root)] * 2:
+            size = min(count, len(root))
+            penalty = np.append(penalty[: smooth.shape[1]], np.full(size, strength))
+            posterior = sites.fit(np.ascontiguousarray(basis[:, : len(penalty)]), penalty)
+            penalty = sites.refresh(posterior, prior + Prior.single(size, KERNEL_VARIANCE))
+            strength = penalty[-1]
+        coef = sites.mean(posterior, penalty)
         if not all(isinstance(term, LabelTerm) for term in objective.terms):
             # A term that EP cannot take, such as a penalty on the scores, needs Newton's steps.
             coef = newton_fit(
@@ -118,7 +136,7 @@ class GaussianProcess(Splines):
         groups = np.repeat(np.arange(columns + len(sizes)), [1] * columns + sizes)
         centre = np.append(np.zeros(columns), np.full(len(sizes), self.params["rough"] + 1e-6))
         landmarks = _distinct(points, np.random.default_rng(context.seed))[:_TUNING_LANDMARKS]
-        logs, penalty = learn_scales(
+        logs, penalty, strength = learn_scales(
             points,
             groups,
             centre - 0.5 * np.log(2 * columns),
@@ -126,22 +144,41 @@ class GaussianProcess(Splines):
             landmarks,
             smooth,
             sites,
-            prior + Prior.single(len(landmarks), 0.1),
-            np.append(penalty, np.full(len(landmarks), 5.0)),
+            prior,
+            penalty,
             context,
         )
-        return np.exp(logs)[groups], penalty[: smooth.shape[1]], penalty[-1], sites.sigma
+        return np.exp(logs)[groups], penalty, strength, sites.sigma
 
     def _points(self, X: Floats) -> Floats:
         own = AdditiveBasis(X.shape[1], self.waves).expand(X)[:, 1:]
         return np.hstack([own[:, : X.shape[1]] @ self.effects, own], dtype=np.float32)
 
-    def predict(self, X: Matrix) -> Floats:
-        X = self.inputs(X)
+    def scores(self, X: Floats) -> Floats:
         points = self._points(X) * self.scales
-        return self.additive_scores(X) + kernel_times(
-            gaussian, points, self.landmarks, self.weights
-        )
+        return super().scores(X) + kernel_times(gaussian, points, self.landmarks, self.weights)
+
+    def tabled_scores(self, X: Floats) -> Floats:
+        if np.linalg.norm(self.weights) > _LARGEST_WEIGHTS:
+            return self.scores(X)
+        (table, waves), soft = self._table, soften(X)
+        places = Places(X, waves)  # the splines have the same knots
+        own = np.hstack([soft @ self.effects, soft])
+        own *= self.scales[: own.shape[1]]
+        squares = np.vecdot(own, own) + places.squares(waves)
+        plain = np.column_stack([np.ones(len(X)), squares, own])
+        return self.additive(soft, places) + table.powers_times(plain, places, self.weights)
+
+    @cached_property
+    def _table(self) -> tuple[Table, Curves]:
+        """−‖p − l‖² in base 2, as a product with 1, ‖p‖² and a point p; and the scaled waves."""
+        marks, end = self.landmarks, sum(self.effects.shape)
+        matrix = np.vstack([-np.vecdot(marks, marks), -np.ones(len(marks)), 2 * marks.T])
+        waves = []
+        for j, knots, heights in self.waves:
+            start, end = end, end + heights.shape[1]
+            waves.append((j, knots, heights * self.scales[start:end]))
+        return Table(matrix / np.log(2), waves), waves
 
 
 def _additive_start(smooth: Floats, prior: Prior, objective: Objective) -> tuple[Sites, Floats]:

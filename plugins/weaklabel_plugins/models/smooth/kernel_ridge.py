@@ -33,6 +33,7 @@ class KernelRidge(Model):
     space: ClassVar[Space] = {"gamma": Range(0.02, 8.0, log=True)}
     starts = (Start(7.0),)
     max_rows = 50_000
+    concurrent = True
 
     def fit(self, X: Matrix, objective: Objective, context: Context) -> None:
         X = self._place_landmarks(X, context.seed)

@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 import numpy as np
 from scipy import sparse
-from scipy.linalg import lapack
+from scipy.linalg import get_blas_funcs, get_lapack_funcs
 
 from weaklabel import Floats, Matrix, cholesky
 
@@ -48,6 +48,21 @@ def nystroem(kernel: Kernel, X: Matrix, landmarks: Matrix) -> tuple[Floats, Floa
     return kernel_times(kernel, X, landmarks, root).astype(np.float32), root
 
 
-def whitening(inner: Floats) -> Floats:
-    """A matrix R with R·Rᵀ = inner⁻¹."""
-    return np.asarray(lapack.dtrtri(cholesky(inner, 1e-5), overwrite_c=True)[0])
+def gaussian_between(A: Floats, B: Floats) -> Floats:
+    """The Gaussian kernel between dense rows of moderate size, in their own precision."""
+    left = np.column_stack([A, np.vecdot(A, A), np.ones(len(A), A.dtype)])
+    right = np.column_stack([2 * B, -np.ones(len(B), B.dtype), -np.vecdot(B, B)])
+    exponents: Floats = left @ right.T
+    return np.exp(exponents, out=exponents)
+
+
+def whitening(inner: Floats, jitter: float = 1e-5) -> Floats:
+    """An upper triangular matrix R with R·Rᵀ = inner⁻¹."""
+    factor = cholesky(inner, jitter)
+    return np.asarray(get_lapack_funcs("trtri", [factor])(factor, overwrite_c=True)[0])
+
+
+def times_upper(A: Floats, upper: Floats, transposed: bool = False) -> Floats:
+    """A @ upper, or A @ upper.T, in A's precision. A triangle takes half a full matrix's time."""
+    multiply = get_blas_funcs("trmm", [A])
+    return np.asarray(multiply(1.0, upper, A.T, trans_a=not transposed).T)

@@ -5,10 +5,14 @@ import numpy as np
 from weaklabel import Context, Floats, Ints
 from weaklabel_plugins.models.adam import Adam
 from weaklabel_plugins.models.smooth.evidence import Prior
-from weaklabel_plugins.models.smooth.kernels import gaussian, squared_distances, whitening
+from weaklabel_plugins.models.smooth.kernels import gaussian_between, times_upper, whitening
 from weaklabel_plugins.models.smooth.propagation import Sites
 
 _STEPS, _RATE = 20, 0.25
+#: The first steps find the scales' rough sizes, for which a few landmarks are enough.
+_EARLY_STEPS, _EARLY_LANDMARKS = 10, 100
+#: First guesses at the variance and the penalty of the kernel's coefficients.
+KERNEL_VARIANCE, _STRENGTH = 0.1, 5.0
 
 
 def learn_scales(
@@ -22,7 +26,7 @@ def learn_scales(
     prior: Prior,
     penalty: Floats,
     context: Context,
-) -> tuple[Floats, Floats]:
+) -> tuple[Floats, Floats, float]:
     """Adam on the log inverse length scales, in step with EP and the penalties' updates.
 
     Parameters
@@ -31,42 +35,43 @@ def learn_scales(
     centre, spread : each log scale has a normal prior of this s.d. Those with the same centre
         may move away from it together.
     landmarks : the rows that span the kernel.
-    smooth : the other columns of the basis, which come first.
+    smooth, prior, penalty : the other columns of the basis, which come first.
 
     Returns
     -------
-    The log scales, and the basis's penalties.
+    The log scales, those columns' penalties, and the kernel's.
     """
-    logs, first = centre, smooth.shape[1]
+    logs, strength = centre, _STRENGTH
     family = np.unique(centre, return_inverse=True)[1]
     sizes = np.bincount(family)[family]
     adam = Adam(logs, 0.4, 0.2)
     for step in range(1, _STEPS + 1):
-        exact = points[landmarks] * np.exp(logs)[groups]
+        used = landmarks[:_EARLY_LANDMARKS] if step <= _EARLY_STEPS else landmarks
+        exact = points[used] * np.exp(logs)[groups]
         scaled = points * np.exp(logs)[groups].astype(np.float32)
-        inner = gaussian(squared_distances(exact, exact))
-        outer = gaussian(squared_distances(scaled, scaled[landmarks]))
-        root = whitening(inner).astype(np.float32)
-        basis = np.hstack([smooth, outer @ root])
-        posterior = sites.fit(basis, penalty)
-        # The features are outer·root with root·rootᵀ = inner⁻¹, so both kernels pass the slope on.
-        slope = sites.evidence_slope(posterior, first)
-        by_outer = (slope @ root.T) * outer
-        by_inner = -0.5 * (root @ (basis[:, first:].T @ slope) @ root.T) * inner
-        stretch = _stretch(by_outer, scaled, scaled[landmarks]) + _stretch(by_inner, exact, exact)
+        inner, outer = gaussian_between(exact, exact), gaussian_between(scaled, scaled[used])
+        white = whitening(inner)
+        basis = np.hstack([smooth, times_upper(outer, white)])
+        posterior = sites.fit(basis, np.append(penalty, np.full(len(used), strength)))
+        by_outer, by_inner = sites.evidence_slopes(posterior, white)
+        by_outer *= outer
+        by_inner *= inner
+        stretch = _stretch(by_outer, scaled, scaled[used]) + _stretch(by_inner, exact, exact)
         common = np.bincount(family, logs - centre)[family] / sizes
         gradient = (
             np.bincount(groups, stretch) - (logs - centre - common) / spread**2 - common / sizes
         )
         rate = _RATE * min(1, 1.6 * (1 - step / (_STEPS + 1)))
         logs = logs + rate * adam.step(gradient, 0.3)
-        penalty = sites.refresh(posterior, prior)
+        both = sites.refresh(posterior, prior + Prior.single(len(used), KERNEL_VARIANCE))
+        penalty, strength = both[: len(penalty)], both[-1]
         if context.expired:
             break
-    return logs, penalty
+    return logs, penalty, strength
 
 
 def _stretch(weights: Floats, A: Floats, B: Floats) -> Floats:
     """For each coordinate j, −2·Σ weights[a, b]·(A[a, j] − B[b, j])²."""
-    squares = weights.sum(axis=1) @ A**2 + weights.sum(axis=0) @ B**2
-    return np.asarray(4 * np.sum(A * (weights @ B), axis=0) - 2 * squares)
+    by_row, by_column = weights @ np.ones_like(weights[0]), np.ones_like(weights[:, 0]) @ weights
+    crossed = np.einsum("ij,ij->j", weights.T @ A, B)
+    return np.asarray(4 * crossed - 2 * (by_row @ A**2 + by_column @ B**2))

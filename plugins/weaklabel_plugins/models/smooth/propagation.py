@@ -10,10 +10,13 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
-from scipy.linalg import lapack
 
-from weaklabel import NOISES, Floats, LabelTerm, Objective, cholesky, ep_site
+from weaklabel import NOISES, Floats, LabelTerm, Objective, ep_site
 from weaklabel_plugins.models.smooth.evidence import Prior
+from weaklabel_plugins.models.smooth.kernels import times_upper, whitening
+
+#: Conjugate gradients stop this close to the mean, in squared posterior s.d.s.
+_CLOSE, _MOST_STEPS = 0.01, 30
 
 
 @dataclass(frozen=True)
@@ -32,7 +35,7 @@ class Posterior:
     @cached_property
     def factors(self) -> Floats:
         """The scores' covariance is factors·factorsᵀ."""
-        return self.basis @ self.root.astype(self.basis.dtype)
+        return times_upper(self.basis, self.root)
 
 
 class Sites:
@@ -48,20 +51,47 @@ class Sites:
 
     def fit(self, basis: Floats, penalty: Floats) -> Posterior:
         """The posterior of the coefficients, given the sites."""
-        matrix, target = np.diag(penalty), np.zeros(len(penalty))
-        for term, precision, shift in zip(self.terms, self.precision, self.shift, strict=True):
+        matrix = np.diag(penalty.astype(basis.dtype))
+        for term, precision in zip(self.terms, self.precision, strict=True):
             scaled = term.project(basis) * np.sqrt(precision).astype(basis.dtype)[:, None]
             matrix += scaled.T @ scaled
-            target += term.spread(shift).astype(basis.dtype) @ basis
-        root = lapack.dtrtri(cholesky(matrix, 1e-7), overwrite_c=True)[0]
-        return Posterior(basis, penalty, root @ (target @ root), root)
+        root = whitening(matrix, 2e-7)
+        target = self._pull(np.zeros(len(basis))).astype(basis.dtype) @ basis
+        return Posterior(basis, penalty, (root @ (target @ root)).astype(float), root)
+
+    def mean(self, last: Posterior, penalty: Floats) -> Floats:
+        """The coefficients of `fit`, where the sites and penalties are close to those of `last`.
+
+        Its covariance is then so good a preconditioner that a few conjugate gradients suffice.
+        """
+        basis, root, kind = last.basis, last.root, last.basis.dtype
+        coef, still = last.coef, self._pull(np.zeros(len(basis)))
+        residual = self._pull(last.scores).astype(kind) @ basis - penalty * coef
+        direction, before = np.zeros(len(coef)), 1.0
+        for _ in range(_MOST_STEPS):
+            guess = root @ (residual.astype(kind) @ root)
+            if (size := residual @ guess) < _CLOSE:
+                break
+            direction, before = guess + size / before * direction, size
+            change = still - self._pull((basis @ direction.astype(kind)).astype(float))
+            response = change.astype(kind) @ basis + penalty * direction
+            length = size / (direction @ response)
+            coef, residual = coef + length * direction, residual - length * response
+        return coef
+
+    def _pull(self, scores: Floats) -> Floats:
+        """The slope of the sites' log density in each row's score."""
+        total = np.zeros(len(scores))
+        for term, precision, shift in zip(self.terms, self.precision, self.shift, strict=True):
+            total += term.spread(shift - precision * term.project(scores))
+        return total
 
     def refresh(self, posterior: Posterior, prior: Prior) -> Floats:
         """Move σ, and each site to match its label given the others. Returns new penalties."""
         cavities = []
         for term, precision, shift in zip(self.terms, self.precision, self.shift, strict=True):
             own = term.project(posterior.factors)
-            variance = np.einsum("ij,ij->i", own, own).astype(float)
+            variance = np.vecdot(own, own).astype(float)
             rest = np.maximum(1 - variance * precision, 1e-3)
             mean = (term.project(posterior.scores) - variance * shift) / rest
             cavities.append((mean, variance / rest))
@@ -71,17 +101,23 @@ class Sites:
         variances = np.einsum("ij,ij->i", posterior.root, posterior.root)
         return prior.update(posterior.coef, variances, posterior.penalty)[0]
 
-    def evidence_slope(self, posterior: Posterior, first: int) -> Floats:
-        """The log evidence's derivative in the basis's columns from `first` on."""
-        kind = posterior.basis.dtype
+    def evidence_slopes(self, posterior: Posterior, white: Floats) -> tuple[Floats, Floats]:
+        """The log evidence's derivatives in a kernel's values: rows by landmarks, and among those.
+
+        The basis's last columns are the first of these times `white`, the second's `whitening`.
+        They share one penalty.
+        """
+        kind, own = posterior.basis.dtype, slice(-len(white), None)
         # The root is upper triangular, so earlier factors have no part in these columns.
-        covariances = posterior.factors[:, first:] @ posterior.root[first:, first:].T.astype(kind)
-        residual, total = np.zeros(len(covariances)), np.zeros_like(covariances)
-        for term, precision, shift in zip(self.terms, self.precision, self.shift, strict=True):
-            residual += term.spread(shift - precision * term.project(posterior.scores))
-            total -= term.spread(term.project(covariances) * precision.astype(kind)[:, None])
-        total += np.outer(residual.astype(kind), posterior.coef[first:].astype(kind))
-        return total
+        root = times_upper(white, posterior.root[own, own])
+        weights = (white @ posterior.coef[own]).astype(kind)
+        covariances = times_upper(posterior.factors[:, own], root, transposed=True)
+        outer = np.outer(self._pull(posterior.scores).astype(kind), weights)
+        for term, precision in zip(self.terms, self.precision, strict=True):
+            outer -= term.spread(term.project(covariances) * precision.astype(kind)[:, None])
+        # The weights on the landmarks have a prior precision of the penalty times their kernel.
+        second_moment = root @ root.T + np.outer(weights, weights)
+        return outer, (white @ white.T - posterior.penalty[-1] * second_moment) / 2
 
     def _losses(
         self, term: LabelTerm, cavity: tuple[Floats, Floats], sigma: float

@@ -9,6 +9,7 @@ import numpy as np
 from weaklabel import Context, Floats, Ints, Matrix, Model, Objective, Range, Shape, Start
 from weaklabel_plugins.models.columns import choose_columns, chosen, suits_dense_models
 from weaklabel_plugins.models.smooth.evidence import Prior, fit_with_evidence
+from weaklabel_plugins.models.smooth.tables import MANY_ROWS, Places, in_runs
 from weaklabel_plugins.models.smooth.warping import find_bends, knots_of, soften, straighten
 
 _WAVES, _ALL_WAVES = 14, 280
@@ -84,6 +85,7 @@ class Splines(Model):
     starts: ClassVar[Sequence[Start]] = (Start(0.0),)
     max_rows = 200_000
     pilot = 2
+    concurrent = True
 
     @classmethod
     def applies(cls, shape: Shape) -> bool:
@@ -116,10 +118,18 @@ class Splines(Model):
         self.line, self.curves = coef[: additive.columns + 1], additive.collapse(coef)
 
     def predict(self, X: Matrix) -> Floats:
-        return self.additive_scores(self.inputs(X))
+        X = self.inputs(X)
+        return self.scores(X) if len(X) < MANY_ROWS else in_runs(self.tabled_scores, X)
 
-    def additive_scores(self, X: Floats) -> Floats:
+    def scores(self, X: Floats) -> Floats:
         scores: Floats = self.line[0] + soften(X) @ self.line[1:]
         for j, knots, heights in self.curves:
             scores += np.interp(X[:, j], knots, heights)
         return scores
+
+    def tabled_scores(self, X: Floats) -> Floats:
+        """The same scores, by a route that is quicker on many rows."""
+        return self.additive(soften(X), Places(X, self.curves))
+
+    def additive(self, soft: Floats, places: Places) -> Floats:
+        return np.asarray(self.line[0] + soft @ self.line[1:] + places.total(self.curves))

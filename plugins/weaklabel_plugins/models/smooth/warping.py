@@ -26,8 +26,10 @@ def _unit(rising: Floats) -> Floats:
 
 def soften(X: Floats) -> Floats:
     """Leave standardised values within 3 as they are, and compress the rest logarithmically."""
-    size = np.abs(X)
-    return np.where(size <= 3, X, np.sign(X) * (3 + np.log(np.maximum(size - 2, 1))))
+    far = np.flatnonzero(np.abs(X) > 3)
+    soft, values = X.astype(np.result_type(X, np.float32), "C"), X.flat[far]
+    soft.flat[far] = np.sign(values) * (3 + np.log(np.abs(values) - 2))
+    return soft
 
 
 #: For each skewed column: its position, then `straighten`'s start, reach, centre and spread.

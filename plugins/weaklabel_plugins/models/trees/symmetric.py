@@ -45,6 +45,7 @@ class SymmetricTrees(Boosted):
         Start(1.5, rows=SMALL),
         Start(4.0, {"base": "splines", "eta": 0.15}, rows=LARGE),
     )
+    concurrent = True
 
     @classmethod
     def applies(cls, shape: Shape) -> bool:
