@@ -32,13 +32,32 @@ def through_quantiles(
     # A value that many rows share, or a bound, takes up a whole stretch of the latent scale.
     nudge = 1e-9 * np.abs(values).max()
     goals = np.sort(np.clip(knots.mean(axis=1), *link.interval(values - nudge, values + nudge)))
-    pinned = np.empty_like(draws)
+    pinned, slopes = np.empty_like(draws), _outer_slopes(knots, goals, values)
     bends = _BEND * np.random.default_rng(0).standard_normal((draws.shape[1] // 2, len(goals) + 1))
     for k, (draw, own, bend) in enumerate(zip(draws.T, knots.T, [*bends, *-bends], strict=True)):
-        slope = np.ptp(goals) / np.ptp(own) if np.ptp(goals) and np.ptp(own) else 1.0
         inside, cell = np.interp(draw, own, goals), np.searchsorted(own, draw)
         low, high = goals[(cell - 1).clip(0)], goals[cell.clip(max=len(goals) - 1)]
         bow = (inside - low) * (high - inside) / (high - low).clip(1e-12)
-        beyond = slope * (draw - draw.clip(own[0], own[-1]))
+        beyond = (draw - draw.clip(own[0], own[-1])) * slopes[(cell > 0).astype(int), k]
         pinned[:, k] = inside + beyond + bend[cell] * (bow + beyond)
     return pinned
+
+
+def _outer_slopes(knots: Floats, goals: Floats, values: Floats) -> Floats:
+    """The slopes (2, count) from each draw to the link's scale, below and above the quantiles.
+
+    An outer stretch gives its own slope where its ends are well placed. As far as they are not, the
+    target keeps its mean slope, whatever bend the link read into a few rows' uneven quantiles.
+    """
+    spans = np.ptp(knots, axis=0)
+    if not (np.ptp(goals) and spans.all()):
+        return np.ones((2, len(spans)))
+    slopes = np.tile(np.ptp(goals) / spans, (2, 1))
+    for end in (0, -1):
+        gaps, goal, value = (np.diff(each, axis=0)[end] for each in (knots, goals, values))
+        if goal and value and gaps.all():
+            shares = gaps / spans
+            trust = _BEND**2 / (_BEND**2 + shares.var() / shares.mean() ** 2)
+            share = shares.mean() ** trust * (value / np.ptp(values)) ** (1 - trust)
+            slopes[end] = goal / (share * spans)
+    return slopes

@@ -85,8 +85,8 @@ def test_the_judges_error_is_told_from_the_targets_noise():
 
 @pytest.mark.parametrize(("bias", "error"), [(0.0, 2.2), (0.8, 7.5)])
 def test_anchors_give_units_and_reveal_a_shared_bias(bias, error):
-    z = values(150)
-    y, log = 50 + 10 * z, log_of(z + bias * values(150, 2), 9000)
+    z = values(150, 10)
+    y, log = 50 + 10 * z, log_of(z + bias * values(150, 60), 9000)
     anchors = np.where(np.arange(150) < 20, y, np.nan)
     found = wl.autotune(np.zeros((150, 1)), pairs=log, target=anchors, **QUICK).estimates[20:]
     assert np.sqrt(np.mean((found["prediction"] - y[20:]) ** 2)) < error
@@ -121,3 +121,10 @@ def test_linear_agrees_with_bradley_terry():
     ours, theirs = model.forecast(np.eye(8)), choix.ilsr_pairwise(8, ends.tolist())
     worths = ours.location / ours.scale
     assert worths - worths.mean() == pytest.approx(theirs - theirs.mean(), abs=1e-3)
+
+
+def test_a_few_items_uneven_quartiles_are_not_read_as_skew():
+    y = np.r_[np.linspace(-2, -0.2, 5), np.linspace(-0.15, 0, 5), np.linspace(0.1, 2, 10)]
+    known = {level: 100 + np.quantile(y, level) for level in (0.25, 0.5, 0.75)}
+    found = wl.autotune(pairs=log_of(y, 3000), quantiles=known, **QUICK).estimates
+    assert np.sqrt(np.mean((found["prediction"] - 100 - y) ** 2)) < 0.4 * y.std()
