@@ -1,9 +1,10 @@
 """Speed and memory, beside the peers in the same run. All the data is synthetic.
 
-lifelines needs pandas 2, so this runs from an environment of its own:
+lifelines needs pandas 2 and CatBoost has no build for Python 3.15, so they get an environment of
+their own. Only the cases `linear` and `pairs` need it:
 
-    pip install ".[torch,chem]" lifelines catboost psutil
-    python benchmarks/speed.py [CASE ...] [--scale 1]
+    python3.14 -m venv peers && peers/bin/pip install lifelines catboost
+    python benchmarks/speed.py [CASE ...] [--peers peers/bin/python] [--scale 1]
 
 It prints a Markdown table. Run it on an idle machine. A `--scale` below 1 shrinks rows and
 budgets, which checks the script and says nothing about the targets.
@@ -12,6 +13,7 @@ budgets, which checks the script and says nothing about the targets.
 import argparse
 import os
 import platform
+import sys
 import tempfile
 import time
 from pathlib import Path
@@ -31,6 +33,7 @@ CASES = {
         speed_peers.lstm,
         speed_scale.budget,
         speed_scale.large_intervals,
+        speed_scale.huge,
         speed_scale.large_pairs,
         speed_scale.growth,
         speed_scale.predict,
@@ -45,6 +48,9 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__.partition("\n")[0])
     parser.add_argument("cases", nargs="*", metavar="CASE", help=", ".join(CASES))
     parser.add_argument("--scale", type=float, default=1.0, help="a factor on rows and budgets")
+    parser.add_argument(
+        "--peers", default=sys.executable, help="a Python that has lifelines and CatBoost"
+    )
     args = parser.parse_args()
     if unknown := set(args.cases) - set(CASES):
         parser.error(f"unknown cases {sorted(unknown)}. Choose from {', '.join(CASES)}")
@@ -52,7 +58,7 @@ def main():
     print("| Case | Work | Measured | Target | Met |\n|---|---|---|---|---|")
     began = time.perf_counter()
     with tempfile.TemporaryDirectory() as folder:
-        bench = Bench(args.scale, Path(folder))
+        bench = Bench(args.scale, Path(folder), args.peers)
         for name in args.cases or CASES:
             for row in CASES[name](bench):
                 met = "" if row.met is None else "yes" if row.met else "**no**"

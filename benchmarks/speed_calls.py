@@ -4,7 +4,8 @@ from functools import partial
 
 import numpy as np
 import pandas as pd
-from speed_tools import Row, brackets, comparisons, duration, named, sample, timed
+from speed_outside import timed
+from speed_tools import Row, brackets, comparisons, duration, named, sample
 
 import weaklabel as wl
 

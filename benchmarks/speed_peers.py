@@ -5,16 +5,15 @@ from functools import partial
 
 import numpy as np
 from scipy.stats import norm
+from speed_outside import timed
 from speed_tools import (
     Row,
     brackets,
     comparisons,
     duration,
-    named,
     quartiles,
     rmse,
     sample,
-    timed,
 )
 
 import weaklabel as wl
@@ -28,23 +27,21 @@ def _against(ours, theirs, peer):
 
 
 def linear(bench):
-    from lifelines import LogNormalAFTFitter
-
     for rows, repeats in ((bench.rows(1000), 5), (bench.rows(100_000), 3)):
         X, y = sample(rows, curved=False)
         lower, upper = np.exp(brackets(y))
         fit = partial(wl.train, X, lower=lower, upper=upper, transform="log", params={"alpha": 0})
-        ours, model = timed(fit, repeats + 2)
-        frame = named(X).astype(float).assign(lo=lower, hi=upper)
-        fit = partial(LogNormalAFTFitter().fit_interval_censoring, frame, "lo", "hi")
-        theirs, peer = timed(fit, repeats)
-        gap = abs(model.summary["log_likelihood"] - peer.log_likelihood_)
+        ours, model = timed(fit, 2 * repeats)
+        theirs, likelihood = bench.outside(
+            "lifelines", X=X, lower=lower, upper=upper, repeats=repeats
+        )
+        gap = abs(model.summary["log_likelihood"] - likelihood)
         yield Row(
             f"`wl.train`, linear, {rows:,} intervals",
             f"{_against(ours, theirs, 'lifelines')}: {theirs / ours:.0f}×; "
             f"log-likelihoods differ by {gap:.1g}",
-            "≥ 20×",
-            theirs >= 20 * ours,
+            "≥ 50×",
+            theirs >= 50 * ours,
         )
 
 
@@ -67,7 +64,7 @@ def trees(bench, rounds=100):
         }
         return xgboost.train(settings, matrix, rounds)
 
-    for rows, repeats in ((bench.rows(5000), 9), (bench.rows(500_000), 2)):
+    for rows, repeats, most in ((bench.rows(5000), 9, 1), (bench.rows(500_000), 2, 0.6)):
         X, y = sample(rows)
         lower, upper = np.exp(brackets(y))
         labels = {"lower": lower, "upper": upper, "transform": "log", "sigma": SIGMA}
@@ -79,28 +76,21 @@ def trees(bench, rounds=100):
             f"XGBoost, {rounds} trees of depth 6, {rows:,} intervals",
             f"{_against(ours, theirs, '`survival:aft`')}: {ours / theirs:.2f} of its time; "
             f"RMSE {errors[0]:.3f} and {errors[1]:.3f}",
-            "≤ 1 of its time",
-            ours <= theirs,
+            f"≤ {most} of its time",
+            ours <= most * theirs,
         )
 
 
 def pairs(bench, rounds=200):
-    from catboost import CatBoost, Pool
-
     X, y = sample(bench.rows(100_000))
     judged = comparisons(y, 10 * len(y))
     new, truth = sample(20_000, seed=1)
     winners, losers = comparisons(truth, 200_000).T
 
-    def catboost():
-        settings = {"loss_function": "PairLogit", "iterations": rounds, "learning_rate": 0.2}
-        peer = CatBoost(settings | {"verbose": False, "allow_writing_files": False})
-        return peer.fit(Pool(X, pairs=judged, group_id=np.zeros(len(y), int)))
-
     labels = {"pairs": judged, "quantiles": quartiles(y)}
     ours, model = timed(partial(wl.autotune, X, budget=bench.seconds(40), **labels))
-    theirs, peer = timed(catboost)
-    right = [np.mean(s[winners] > s[losers]) for s in (model.predict(new), peer.predict(new))]
+    theirs, scores = bench.outside("catboost", X=X, pairs=judged, rounds=rounds, new=new)
+    right = [np.mean(s[winners] > s[losers]) for s in (model.predict(new), scores)]
     yield Row(
         f"`autotune`, {len(y):,} rows and {len(judged):,} pairs",
         f"{_against(ours, theirs, f'CatBoost PairLogit, {rounds} trees,')}: "

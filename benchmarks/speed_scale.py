@@ -4,6 +4,7 @@ import time
 import tracemalloc
 
 import numpy as np
+from speed_outside import timed
 from speed_tools import (
     BOUNDS,
     Row,
@@ -14,11 +15,9 @@ from speed_tools import (
     quartiles,
     rmse,
     sample,
-    timed,
 )
 
 import weaklabel as wl
-from weaklabel.tables import as_table
 
 
 def _on_time(ran, seconds):
@@ -40,8 +39,8 @@ def budget(bench):
         )
 
 
-def _large(bench, work, arguments, linear):
-    seconds = bench.seconds(120)
+def _large(bench, work, arguments, linear, seconds=120, gigabytes=4):
+    seconds = bench.seconds(seconds)
     ran = bench.fit(*arguments, "--budget", seconds)
     model = wl.load(bench.folder / "run")
     new, truth = sample(50_000, seed=1)
@@ -50,8 +49,8 @@ def _large(bench, work, arguments, linear):
         f"`fit --budget {seconds}`, {work}",
         f"{duration(ran.seconds)}, {ran.gigabytes:.2f} GB, {model.summary['trials']} trials; "
         f"RMSE {errors[0]:.3f}, linear {errors[1]:.3f}",
-        "on time, < 4 GB, beats linear",
-        _on_time(ran, seconds) and ran.gigabytes < 4 and errors[0] < errors[1],
+        f"on time, < {gigabytes} GB, beats linear",
+        _on_time(ran, seconds) and ran.gigabytes < gigabytes and errors[0] < errors[1],
     )
 
 
@@ -63,6 +62,18 @@ def large_intervals(bench):
         return wl.train(path, lower="lo", upper="hi")
 
     yield _large(bench, f"{rows:,} intervals", (path, *BOUNDS), linear)
+
+
+def huge(bench):
+    """Default settings: the budget is the default one. A line needs only a sample of the rows."""
+    rows = bench.rows(5_000_000)
+
+    def linear():
+        X, y = sample(min(rows, 100_000))
+        lower, upper = brackets(y)
+        return wl.train(named(X), lower=lower, upper=upper)
+
+    yield _large(bench, f"{rows:,} intervals", (bench.interval_file(rows), *BOUNDS), linear, 60, 8)
 
 
 def large_pairs(bench):
@@ -99,21 +110,25 @@ def _search(rows, **options):
 
 
 def predict(bench):
-    model = _search(bench.rows(5000), trials=4, models=["splines", "xgboost"])
+    import xgboost
+
+    model, known = _search(bench.rows(5000), budget=bench.seconds(60)), sample(bench.rows(5000))
+    peer = xgboost.train({"max_depth": 6, "eta": 0.1}, xgboost.DMatrix(*known), 300)
     new = sample(bench.rows(1_000_000), seed=1)[0]
-    whole = timed(lambda: model.predict_frame(new))[0]
-    encoded = model.features.transform(as_table(new))
-    own = timed(lambda: [member.scores(encoded) for member in model.blend.members])[0]
+    ours = timed(lambda: model.predict_frame(new), 2)[0]
+    theirs = timed(lambda: peer.inplace_predict(new), 2)[0]
+    members = ", ".join(member.name for member in model.blend.members)
     tracemalloc.start()
     model.predict_frame(new)
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
     yield Row(
-        f"`predict_frame`, {len(new):,} rows with bands, {len(model.blend.members)} members",
-        f"{duration(whole)}; the members alone {duration(own)}: {whole / own:.2f}×; "
+        f"`predict_frame`, {len(new):,} rows with bands, from a default blend ({members})",
+        f"{duration(ours)}; XGBoost, 300 trees of depth 6, {duration(theirs)}: "
+        f"{ours / theirs:.1f}×; "
         f"arrays peak at {peak / 1e6:.0f} MB for an input of {new.nbytes / 1e6:.0f} MB",
-        "≤ 1.5×",
-        whole <= 1.5 * own,
+        "≤ 3×",
+        ours <= 3 * theirs,
     )
 
 

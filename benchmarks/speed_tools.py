@@ -13,7 +13,7 @@ import numpy as np
 import pandas as pd
 import psutil
 
-from weaklabel.tables import write_csv
+from weaklabel.tables import write_table
 
 NOISE = 0.5
 BOUNDS = "--lower", "lo", "--upper", "hi"
@@ -69,26 +69,17 @@ def rmse(predicted, y):
     return float(np.sqrt(np.mean((predicted - y) ** 2)))
 
 
-def timed(work, repeats=1):
-    """The least wall time of some runs, and the last one's value."""
-    times = []
-    for _ in range(repeats):
-        began = time.perf_counter()
-        value = work()
-        times.append(time.perf_counter() - began)
-    return min(times), value
-
-
 def duration(seconds):
     return f"{seconds:.3g} s" if seconds >= 0.1 else f"{1000 * seconds:.3g} ms"
 
 
 @dataclass
 class Bench:
-    """The scale of this run, and a folder for its files."""
+    """The scale of this run, a folder for its files, and the interpreter that has the peers."""
 
     scale: float
     folder: Path
+    peers: str
 
     def rows(self, full):
         return max(int(full * self.scale), min(full, 300))
@@ -97,8 +88,17 @@ class Bench:
         return max(round(full * self.scale), 1)
 
     def write(self, name, frame):
-        write_csv(frame, self.folder / name)
+        write_table(frame, self.folder / name)
         return self.folder / name
+
+    def outside(self, peer, **arguments):
+        """What a function of speed_outside.py returns, under the peers' interpreter."""
+        given, found = self.folder / "given.npz", self.folder / "found.npz"
+        np.savez(given, **arguments)
+        script = Path(__file__).with_name("speed_outside.py")
+        subprocess.run([self.peers, "-I", script, peer, given, found], check=True)
+        with np.load(found) as results:
+            return [each[()] for each in results.values()]
 
     def interval_file(self, rows):
         path = self.folder / f"intervals-{rows}.csv"

@@ -32,7 +32,7 @@ from weaklabel_plugins.models.smooth.warping import soften
 
 _TUNING_ROWS, _TUNING_LANDMARKS = 5000, 250
 #: Larger weights on the landmarks cancel too nearly for single precision.
-_LARGEST_WEIGHTS = 2000
+_LARGEST_WEIGHTS = 4000
 
 
 class GaussianProcess(Splines):
@@ -106,12 +106,15 @@ class GaussianProcess(Splines):
         kernel = gaussian_between(points, self.landmarks.astype(np.float32))
         basis = np.hstack([smooth, times_upper(kernel, root)])
         # The first columns are the features of the first landmarks, so early rounds can be cheap.
-        for count in [len(root)] if context.expired else [_TUNING_LANDMARKS] * 2 + [len(root)] * 2:
-            size = min(count, len(root))
+        sizes = [min(_TUNING_LANDMARKS, len(root))] * 2 + [len(root)] * 4
+        for done, size in enumerate(sizes[-1:] if context.expired else sizes, 1):
+            before = sites.sigma
             penalty = np.append(penalty[: smooth.shape[1]], np.full(size, strength))
             posterior = sites.fit(np.ascontiguousarray(basis[:, : len(penalty)]), penalty)
             penalty = sites.refresh(posterior, prior + Prior.single(size, KERNEL_VARIANCE))
             strength = penalty[-1]
+            if done >= 4 and sites.sigma > 0.97 * before:  # a falling σ has more to find
+                break
         coef = sites.mean(posterior, penalty)
         if not all(isinstance(term, LabelTerm) for term in objective.terms):
             # A term that EP cannot take, such as a penalty on the scores, needs Newton's steps.

@@ -55,7 +55,7 @@ class Sites:
         for term, precision in zip(self.terms, self.precision, strict=True):
             scaled = term.project(basis) * np.sqrt(precision).astype(basis.dtype)[:, None]
             matrix += scaled.T @ scaled
-        root = whitening(matrix, 2e-7)
+        root = whitening(matrix, 1e-7)
         target = self._pull(np.zeros(len(basis))).astype(basis.dtype) @ basis
         return Posterior(basis, penalty, (root @ (target @ root)).astype(float), root)
 
@@ -70,7 +70,7 @@ class Sites:
         direction, before = np.zeros(len(coef)), 1.0
         for _ in range(_MOST_STEPS):
             guess = root @ (residual.astype(kind) @ root)
-            if (size := residual @ guess) < _CLOSE:
+            if (size := float(residual @ guess)) < _CLOSE:
                 break
             direction, before = guess + size / before * direction, size
             change = still - self._pull((basis @ direction.astype(kind)).astype(float))

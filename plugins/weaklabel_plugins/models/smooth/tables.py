@@ -50,7 +50,8 @@ class Places:
         norms = [(j, knots, np.vecdot(own, own)) for j, knots, own in curves]
         steps = [np.diff(own, axis=0, append=0) for _, _, own in curves]
         sags = np.concatenate([[], *(np.vecdot(each, each) for each in steps)]).take(self.cells)
-        return self.total(norms) - np.einsum("ij,ij->j", sags, self.within * (1 - self.within))
+        sag: Floats = np.einsum("ij,ij->j", sags, self.within * (1 - self.within))
+        return self.total(norms) - sag
 
     def entries(self, plain: Floats) -> tuple[np.ndarray, Floats]:
         """Each row's picks from a `Table`, and their shares. `plain` holds its other columns."""
