@@ -6,7 +6,7 @@ from weakref import WeakKeyDictionary
 
 import numpy as np
 
-from weaklabel import Bools, Floats, InputError, Ints, Table, as_table
+from weaklabel import Bools, Column, Floats, InputError, Ints, Table, as_table
 from weaklabel_plugins.supervision.pairs.layouts import find_layout, first_of
 from weaklabel_plugins.supervision.pairs.outcomes import RIGHT, TIE, read_outcomes
 
@@ -17,8 +17,8 @@ _JUDGES = tuple(
 )
 #: Where one side has a smaller share of the wins, the log was sorted by outcome.
 _SORTED = 0.01
-#: For each table that was made from logs, those logs by keyword, until they are used.
-OPENED: WeakKeyDictionary[Table, dict[str, list[Table]]] = WeakKeyDictionary()
+#: For the id column of each table that was made from logs: those, by keyword, until they are used.
+OPENED: WeakKeyDictionary[Column, dict[str, list[Table]]] = WeakKeyDictionary()
 
 
 class Pairs(NamedTuple):
@@ -73,7 +73,8 @@ def logs(given: Any, name: str, encoding: str | None) -> list[Table]:
 
 def logs_for(table: Table, given: Any, name: str) -> list[Table]:
     """The `logs` about this table's rows. Those that it was made from are not read again."""
-    return OPENED.get(table, {}).pop(name, None) or logs(given, name, table.encoding)
+    opened = OPENED.get(table.column("item"), {}) if table.columns == ["item"] else {}
+    return opened.pop(name, None) or logs(given, name, table.encoding)
 
 
 def _is_table(item: Any) -> bool:

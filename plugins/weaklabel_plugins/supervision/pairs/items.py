@@ -31,7 +31,7 @@ def named_items(**keywords: Any) -> Table:
         ids = np.array(texts, dtype=object)
     table = as_table({"item": ids}, columns[0].origin.name, encoding=encoding)
     table.identify("item")
-    OPENED[table] = opened
+    OPENED[table.column("item")] = opened
     return table
 
 
