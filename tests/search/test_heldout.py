@@ -5,7 +5,7 @@ import pytest
 from scipy.stats import spearmanr
 
 import weaklabel as wl
-from weaklabel.dataset.splitting import make_folds
+from weaklabel.dataset.splitting import shuffled_folds
 
 QUICK = {"models": ["linear"], "trials": 1, "jobs": 1}
 
@@ -39,7 +39,7 @@ def test_pair_accuracy_matches_that_on_new_rows(simulate):
 
 def test_groups_stay_in_one_fold():
     groups = np.random.default_rng(0).integers(12, size=100)
-    folds = make_folds(np.ones(100, bool), 0, groups)
+    folds = shuffled_folds(np.ones(100, bool), 0, 1000, groups)
     for fold in range(folds.count):
         assert not set(groups[folds.held(fold)]) & set(groups[folds.training(fold)])
     assert sorted(np.concatenate([folds.held(k) for k in range(folds.count)])) == list(range(100))
@@ -82,5 +82,8 @@ def test_bands_narrow_where_the_last_fifth_of_the_rows_helps():
     rng = np.random.default_rng(0)
     X = rng.normal(size=(150, 40))
     model = wl.autotune(X, target=X.sum(axis=1) + rng.normal(size=150), **QUICK)
-    ratio = model.training.forecast.scale.mean() / model.forecast(X).scale.mean()
+    ratio = (
+        model.training.forecast.scale.mean()
+        / model.calibration.forecast(model.blend.scores(model.training.problem.X)).scale.mean()
+    )
     assert ratio == pytest.approx(1.047, abs=0.025)

@@ -3,16 +3,16 @@
 import time
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
-from functools import cache
 from typing import Any
 
 import numpy as np
-from threadpoolctl import ThreadpoolController
 
 from weaklabel.api.predictor import Predictor
 from weaklabel.base.errors import InputError
-from weaklabel.calibration.fit import apply_marginals
+from weaklabel.calibration.fit import Calibrated
 from weaklabel.calibration.mapping import Calibration
+from weaklabel.calibration.tails import amended, through
+from weaklabel.contracts.encoder import encoding_on
 from weaklabel.contracts.model import Context, Model
 from weaklabel.contracts.options import SearchOptions
 from weaklabel.contracts.problem import Problem
@@ -20,9 +20,9 @@ from weaklabel.dataset.dataset import Dataset
 from weaklabel.dataset.reading import read_dataset
 from weaklabel.execution.devices import check_device
 from weaklabel.execution.job import centred_scores
-from weaklabel.execution.process import default_jobs
+from weaklabel.execution.process import cores
+from weaklabel.execution.threads import limited
 from weaklabel.fitted.model import Blend, Fitted, Member
-from weaklabel.fitted.rows import Training
 from weaklabel.fitted.summary import summarised
 from weaklabel.registry.manager import Registry
 from weaklabel.search.params import read_params
@@ -68,11 +68,12 @@ def train(
     check_device(device)
     if sigma is not None and not sigma > 0:
         raise InputError(f"sigma must be above 0; got {sigma}")
-    dataset = read_dataset(data, registry, {**keywords, "transform": transform})
+    with encoding_on(device):
+        dataset = read_dataset(data, registry, {**keywords, "transform": transform})
     problem = dataset.problem(seed, _CROSS_VALIDATION_ROWS)
     owners = {name: type(labels) for name, labels in problem.labels.items()}
     params = read_params(params, {**owners, model: kind})
-    threads = jobs or (default_jobs() if problem.X.size > _THREADED_CELLS else 1)
+    threads = jobs or (cores() if problem.X.size > _THREADED_CELLS else 1)
     own = {k.removeprefix(f"{model}."): v for k, v in params.items() if k.startswith(f"{model}.")}
     if not problem.shape.columns and not kind.learns_sigma:
         model, own = "constant", {}
@@ -80,7 +81,7 @@ def train(
     if sigma or (len(own) == len(params) and kind.learns_sigma):
         context = Context(seed, threads=threads, device=device, steps=problem.steps)
         context.sources = problem.sources
-        with _pools().limit(limits=threads):
+        with limited(threads):
             found = _fit_once(
                 dataset, problem, registry, model, kind(**own), context, noise, sigma, params
             )
@@ -89,15 +90,9 @@ def train(
 
     defaults = {f"{model}.{name}": value for name, value in kind.defaults.items()}
     options = SearchOptions(None, 1, seed, [model], "best", defaults | params, noise, device=device)
-    with _pools().limit(limits=threads):
+    with limited(threads):
         fitted, study = search(dataset, problem, registry, options, Inline(threads), began)
     return Predictor(**vars(fitted), study=study)
-
-
-@cache
-def _pools() -> ThreadpoolController:
-    """The BLAS thread pools. Finding them takes longer than a small fit, so it is done once."""
-    return ThreadpoolController().select(user_api="blas")
 
 
 def _fit_once(
@@ -122,18 +117,14 @@ def _fit_once(
     rows = np.arange(objective.size)
     scores, centring = centred_scores(model, problem.X, rows, trained)
     sigma /= centring[1]
-    calibration = apply_marginals(problem, Calibration.plain(link, sigma), scores)
+    plain = Calibration.plain(link, sigma)
+    plain = through(plain, amended(problem, plain.forecast(scores)))
+    calibrated = Calibrated(plain, (2 * objective.weight) ** -0.5)
     blend = Blend(
         [Member(name, model, 1.0, centring, trained.link, np.array([[0.0, 1.0], [0.0, 1.0]]))]
     )
-    training = Training(
-        dataset.table,
-        problem,
-        calibration.forecast(scores),
-        np.zeros(len(rows), bool),
-        dataset.origin,
-    )
-    fitted = summarised(dataset, training, blend, calibration, registry, link)
-    likelihood = -objective.evaluate(scores, sigma).loss
+    unseen = np.zeros(len(rows), bool)
+    fitted = summarised(dataset, problem, blend, calibrated, scores, unseen, link, registry)
+    likelihood = -objective.evaluate(scores, sigma).loss / scale.effective_share
     fitted.summary |= {"rule": None, "trials": 1, "log_likelihood": likelihood}
     return fitted

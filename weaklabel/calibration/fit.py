@@ -1,25 +1,42 @@
-"""Calibrates out-of-fold scores: the noise family, and how location and σ follow them."""
+"""Calibrates out-of-fold scores: fits the model, and allows for what it leaves unknown."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import replace
+from typing import NamedTuple, cast
 
 import numpy as np
 
 from weaklabel.base.types import Floats, Ints, Matrix
-from weaklabel.calibration.extrapolation import temper, with_tail
+from weaklabel.calibration.evidence import posterior
 from weaklabel.calibration.mapping import Calibration
-from weaklabel.calibration.shaping import shaped
-from weaklabel.calibration.warp import Warp
+from weaklabel.calibration.model import Model
+from weaklabel.calibration.spread import Conditions
+from weaklabel.calibration.tails import with_tails
 from weaklabel.contracts.problem import Problem
 from weaklabel.distributions.link import Link
 from weaklabel.distributions.noise import NOISES
-from weaklabel.distributions.transforms import storable
-from weaklabel.losses.linalg import solve
-from weaklabel.losses.newton import Solution, fit_line
+from weaklabel.distributions.transforms import Transform, storable
+from weaklabel.losses.newton import fit_line
 
 #: Nats by which the labels must prefer another noise family to the normal.
 _EVIDENCE = 5.0
-_COMPARED_ROWS = 1000
+#: The location levels off this many times in each s.d. of the scores, past those that were checked.
+_SATURATION = 3.0
+_FITTED_ROWS, _COMPARED_ROWS = 10_000, 1000
+
+
+class Calibrated(NamedTuple):
+    """A calibration, and how far its errors may be from those that it expects.
+
+    Attributes
+    ----------
+    error : the s.d. of the logarithm of the noise's size.
+    tails : other transforms that the labels allow, one s.d. to each side.
+    """
+
+    calibration: Calibration
+    error: float = 0.0
+    tails: Sequence[Transform] = ()
 
 
 def calibrate(
@@ -29,38 +46,76 @@ def calibrate(
     link: Link,
     sigma: float,
     noise: str | None,
-) -> Calibration:
-    """Fit a calibration to every row's `scores`, which are out-of-fold on `rows`.
+    shipped: Callable[[Matrix], Floats],
+) -> Calibrated:
+    """Calibrate every row's `scores`, which are out-of-fold on `rows`.
 
-    The noise family is chosen unless it is given.
+    The noise family is chosen unless it is given. `shipped` scores rows as the model will.
     """
+    calibration, error = within_labels(problem, rows, scores, link, sigma, noise)
+    calibration, tails = with_tails(problem, calibration, scores, Conditions.held_out(problem))
+    narrowing = _refit_narrowing(problem, shipped, calibration, scores)
+    calibration = replace(calibration, log_sigma=calibration.log_sigma + np.log(narrowing))
+    return Calibrated(calibration, error, tails)
+
+
+def within_labels(
+    problem: Problem, rows: Ints, scores: Floats, link: Link, sigma: float, noise: str | None
+) -> tuple[Calibration, float]:
+    """The calibration as far as the labels reach, and the s.d. of its log σ."""
+    if len(rows) > _FITTED_ROWS:
+        rows = rows[
+            problem.objective(link, rows=rows).thin(_FITTED_ROWS, np.random.default_rng(0))[0]
+        ]
     held, fits = scores[rows], {}
     for name in [noise] if noise else NOISES:
-        objective = problem.objective(replace(link, noise=name), sigma / NOISES[name].sd).take(rows)
+        objective = problem.objective(replace(link, noise=name), sigma / NOISES[name].sd, rows)
         fits[name] = fit_line(held, objective), objective
     line, objective = fits[min(fits, key=lambda k: fits[k][0].loss + _EVIDENCE * (k != "normal"))]
-    warp = Warp.of(problem, objective)
-    calibration, stretch = shaped(held, line, objective, warp)
-    calibration = _with_doubt(calibration, line)
-    if problem.scale.scaled:
-        calibration = with_tail(calibration, problem.scale)
-    if warp:
-        link = replace(calibration.link, transform=warp.after(calibration.link.transform, stretch))
-        calibration, objective = replace(calibration, link=link), warp.moved(stretch)
-    return temper(apply_marginals(problem, calibration, scores), problem.scale, held, objective)
+    conditions, link = Conditions.held_out(problem), objective.link
+    worth = problem.folds.independent_share(
+        rows, objective.evaluate(line.scores, line.sigma).gradient
+    )
+    model = Model(problem, rows, held, conditions.take(rows), link, worth)
+    x, covariance = posterior(model, *model.prior(line))
+    p, at = model.split(x), model.split(cast(Floats, np.arange(len(x))))
+
+    def variance(slopes: Floats, *parts: Floats) -> Floats:
+        block = covariance[np.ix_(*[np.concatenate(parts).astype(int)] * 2)]
+        return np.asarray(np.sum(slopes @ block * slopes, axis=1))
+
+    knots = np.union1d(model.bends.knots, np.linspace(held.min(), held.max(), 100))
+    location, slopes = model.location(p, model.bends.runs(knots))
+    # Over the posterior, σ² is larger than at its mode.
+    unsure = min(float(variance(model.basis, at.sigma, at.spread).mean()), 0.5)
+    log_sigma = model.trends(knots) @ p.sigma + unsure
+    blur = np.array([location, np.sqrt(variance(slopes, at.line, at.bends).clip(max=1))])
+    coef = np.append(p.spread[:-1], max(p.spread[-1], 0))
+    if model.new.any():  # likewise for newcomers, whose own terms rest on few subjects
+        moved = variance(np.vander(line.scores, 2, True), at.pull).mean()
+        own = np.exp(2 * (model.basis @ np.append(p.sigma, p.spread)))[model.new > 0].mean()
+        coef[-2] += min(
+            np.log1p(moved / own) / 2 + variance(np.ones((1, 1)), at.spread[-2:-1])[0], 0.5
+        )
+    calibration = Calibration(
+        knots,
+        location,
+        log_sigma,
+        replace(link, transform=storable(model.transform(p.warp))),
+        0.0 if model.ahead else _SATURATION / model.sd,  # a trend is meant to go on
+        replace(model.spread, coef=coef, pull=p.pull),
+        blur,
+    )
+    typical = model.basis.mean(axis=0)[None]
+    error = variance(typical, at.sigma, at.spread)[0]
+    if not problem.scale.scaled:  # σ is the unit, so its size is that against the location's slope
+        error = (
+            covariance[1, 1] * np.var(line.scores) ** 2 / (np.var(line.scores) + line.sigma**2) ** 2
+        )
+    return calibration, float(np.sqrt(error))
 
 
-def apply_marginals(problem: Problem, calibration: Calibration, scores: Floats) -> Calibration:
-    """Let label types that act after the fit, such as quantiles, amend the transform."""
-    for labels in problem.labels.values():
-        if transform := labels.calibrate(calibration.forecast(scores), problem.scale):
-            calibration = replace(
-                calibration, link=replace(calibration.link, transform=storable(transform))
-            )
-    return calibration
-
-
-def refit_narrowing(
+def _refit_narrowing(
     problem: Problem, score: Callable[[Matrix], Floats], calibration: Calibration, scores: Floats
 ) -> float:
     """The factor on σ for a blend that saw every row, when each fold's fit saw only most of them.
@@ -68,28 +123,11 @@ def refit_narrowing(
     A fit with leverage h has an error of its own of about h·σ², and a fold's has a share r more.
     The two fits then differ by (h² + r·h)·σ² on the training rows, which reveals h.
     """
-    if problem.folds.count == 1:
+    if problem.folds.count == 1 or problem.folds.clock is not None:
         return 1.0
     rows = slice(None, None, len(scores) // _COMPARED_ROWS + 1)
-    folded, whole = (
-        calibration.forecast(scores[rows]),
-        calibration.forecast(score(problem.X[rows])),
-    )
+    folded, whole = calibration.forecast(scores[rows]), calibration.forecast(score(problem.X[rows]))
     noise = np.mean((folded.scale * NOISES[calibration.link.noise].sd) ** 2)
     gap, r = np.var(whole.location - folded.location) / noise, 1 / (problem.folds.count - 1)
     h = min(np.sqrt(r**2 / 4 + gap) - r / 2, 1.0)
     return float(np.sqrt((1 + h) / (1 + h + r * h)))
-
-
-def _with_doubt(calibration: Calibration, line: Solution) -> Calibration:
-    """Widen σ by the uncertainty of the calibration itself, which matters with few labels."""
-    assert line.hessian is not None
-    covariance = solve(line.hessian, np.eye(len(line.hessian)))
-    used = 2 if line.coef[1] else 1
-    basis = np.vander(calibration.knots, used, increasing=True)
-    variance = np.minimum(np.sum(basis @ covariance[:used, :used] * basis, axis=1), 2.0)
-    doubt = min(covariance[-1, -1], 0.7) if len(covariance) > used else 0.0
-    own = np.exp(2 * (calibration.log_sigma + 2 * doubt))
-    return replace(
-        calibration, log_sigma=np.log(own + variance / NOISES[calibration.link.noise].sd ** 2) / 2
-    )

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from weaklabel.base.types import Floats, State
+from weaklabel.calibration.spread import Conditions, Spread
 from weaklabel.distributions.forecast import Forecast
 from weaklabel.distributions.link import Link
 from weaklabel.distributions.transforms import polyline
@@ -12,12 +13,23 @@ from weaklabel.distributions.transforms import polyline
 
 @dataclass(frozen=True)
 class Calibration:
-    """Gives each score a distribution: polylines for its location and log σ, and a link."""
+    """Gives each row a distribution.
+
+    Attributes
+    ----------
+    knots, location, log_sigma : polylines in the score.
+    saturation : past the knots, where no score was checked, the location levels off at this rate.
+    spread : how the noise depends on the row, besides its score.
+    blur : a polyline (2, k) in the location: the s.d. of the calibration's own error there.
+    """
 
     knots: Floats
     location: Floats
     log_sigma: Floats
     link: Link
+    saturation: float = 0.0
+    spread: Spread | None = None
+    blur: Floats | None = None
 
     @classmethod
     def plain(cls, link: Link, sigma: float) -> Calibration:
@@ -25,13 +37,32 @@ class Calibration:
         knots = np.array([0.0, 1.0])
         return cls(knots, knots, np.full(2, np.log(sigma)), link)
 
-    def forecast(self, scores: Floats) -> Forecast:
-        scale = np.exp(np.interp(scores, self.knots, self.log_sigma))
-        return Forecast(polyline(scores, self.knots, self.location), scale, self.link)
+    def line(self, scores: Floats) -> Floats:
+        """The location, were it to go straight on past the knots."""
+        return polyline(scores, self.knots, self.location)
+
+    def forecast(self, scores: Floats, rows: Conditions | None = None) -> Forecast:
+        """The distribution of each row's latent value, were the calibration exact."""
+        log_sigma: Floats = np.interp(scores, self.knots, self.log_sigma)
+        if rate := self.saturation:
+            beyond = scores - np.clip(scores, self.knots[0], self.knots[-1])
+            scores = scores - beyond + np.sign(beyond) * np.log1p(rate * np.abs(beyond)) / rate
+        location = self.line(scores)
+        if self.spread and rows:
+            location, log_sigma = self.spread.apply(rows, location, log_sigma)
+        return Forecast(location, np.exp(log_sigma), self.link)
+
+    def blurred(self, forecast: Forecast) -> Forecast:
+        """The forecast, widened by the calibration's own error."""
+        if self.blur is None:
+            return forecast
+        return forecast.widened(np.interp(forecast.location, self.blur[0], self.blur[1]) ** 2)
 
     def state(self) -> State:
-        return {**vars(self), "link": self.link.state()}
+        return vars(self) | {"link": self.link.state(), "spread": self.spread and vars(self.spread)}
 
     @classmethod
     def restore(cls, state: State) -> Calibration:
-        return cls(**{**state, "link": Link.restore(state["link"])})
+        spread = Spread(**state["spread"]) if state.get("spread") else None
+        parts: State = {"link": Link.restore(state["link"]), "spread": spread}
+        return cls(**state | parts)

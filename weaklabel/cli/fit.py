@@ -13,6 +13,7 @@ from weaklabel.cli.base import Invocation, PluggedCommand, column_options, note,
 lazy from weaklabel.api.autotune import tune
 lazy from weaklabel.api.predictor import Predictor
 lazy from weaklabel.execution.process import ONE_THREAD, Worker, default_jobs, pool
+lazy from weaklabel.fitted.ranking import ranking_lines
 
 
 @click.command(cls=PluggedCommand, kinds=("supervision", "encoder"))
@@ -34,6 +35,9 @@ def fit(call: Invocation, /, data: str | None, out: Path, **keywords: Any) -> No
     predictor = tune(data, call.registry, keywords, call.began)
     for text in predictor.summary["notes"]:
         note(f"Note: {text}")
+    for finding in predictor.report().findings:
+        if finding.tone == "care":
+            note(f"Take care: {finding.text}")
     click.echo(_outcome(predictor, out))
 
 
@@ -58,16 +62,19 @@ def _outcome(predictor: Predictor, out: Path) -> str:
         for t in finished
         if t in shown
     ]
+    low, high = summary["estimated_rmse_range"]
     measures = ", ".join(f"{k.replace('_', ' ')} {v:.4g}" for k, v in summary["heldout"].items())
     return "\n".join(
         [
             *lines,
             "",
             f"Chose {summary['model']} from {summary['trials']} trials.",
-            f"Estimated RMSE {summary['estimated_rmse']:.5g}, "
+            f"Estimated RMSE {summary['estimated_rmse']:.5g} (likely {low:.3g} to {high:.3g}), "
             f"against {summary['baseline_rmse']:.5g} with no features.",
             f"Held out: {measures}.",
+            *(ranking_lines(predictor) if "reliability" in summary else []),
             f"Each training row's own estimate is in {out / 'estimates.csv'}.",
+            "For means, shares and quantiles over many rows, use weaklabel stats.",
             f"Next: weaklabel predict {run} NEW.csv --out predictions.csv",
         ]
     )

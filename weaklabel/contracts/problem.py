@@ -53,20 +53,29 @@ class Problem:
         if (term := labels.term(link) if rows is None else labels.term_of(link, rows)) is None:
             return None
         term = labels.adjust(term, self.learnt.get(name, {}), link)
-        if name in self.shares:
-            weights = self.shares[name] * (np.ones(self.X.shape[0]) if weights is None else weights)
+        if (share := self.shares.get(name, 1.0) * self.scale.effective_share) != 1:
+            weights = share * (np.ones(self.X.shape[0]) if weights is None else weights)
         if weights is None:
             return term
         return term.weighted(weights if rows is None else weights[rows])
 
-    def terms(self, link: Link) -> dict[str, Term]:
+    def terms(self, link: Link, rows: Ints | None = None) -> dict[str, Term]:
         """The terms of the label types that have one."""
-        return {name: term for name in self.labels if (term := self.term(name, link)) is not None}
+        return {
+            name: term for name in self.labels if (term := self.term(name, link, rows)) is not None
+        }
 
-    def objective(self, link: Link, sigma: float = 1.0) -> Objective:
-        """The likelihood of all the labels."""
-        terms, scale = tuple(self.terms(link).values()), self.scale
-        return Objective(terms, self.X.shape[0], link, sigma, scale.scaled, scale.levelled)
+    def objective(self, link: Link, sigma: float = 1.0, rows: Ints | None = None) -> Objective:
+        """The likelihood of all the labels, or of those on some rows."""
+        terms, scale = tuple(self.terms(link, rows).values()), self.scale
+        return Objective(
+            terms,
+            self.X.shape[0] if rows is None else len(rows),
+            link,
+            sigma,
+            scale.scaled,
+            scale.levelled,
+        )
 
     def regularised(self, objective: Objective, params: Mapping[str, Any]) -> Objective:
         """The objective to train on, given a trial's parameters named `<label type>.<name>`."""

@@ -1,6 +1,7 @@
 """What the labels say about the target's units, and the transforms that they allow."""
 
 from dataclasses import dataclass, field
+from functools import cached_property
 
 import numpy as np
 
@@ -25,6 +26,7 @@ class Extent:
         transform is learnt from them.
     observed : rows outside this range never entered the table, though the target may go there.
     step : the target moves in steps of this size; 0 if it is continuous.
+    mean : the target's mean over the rows, if it is known.
     """
 
     floors: Floats = field(default_factory=lambda: np.empty(0))
@@ -34,6 +36,7 @@ class Extent:
     identity_only: bool = False
     observed: tuple[float, float] = UNBOUNDED
     step: float = 0.0
+    mean: float | None = None
 
 
 @dataclass(frozen=True)
@@ -69,6 +72,14 @@ class Scale:
     reach: tuple[float, float] = UNBOUNDED
     step: float = 0.0
     units: bool = True
+
+    @cached_property
+    def effective_share(self) -> float:
+        """Kish's effective sample size over the actual one: what uneven weights leave of a row."""
+        if self.weights is None:
+            return 1.0
+        counts = 1.0 if self.counts is None else np.maximum(self.counts, 1e-300)
+        return float(self.weights.sum() / np.sum(self.weights**2 / counts))
 
     @property
     def powers(self) -> tuple[float, float]:

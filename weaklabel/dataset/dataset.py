@@ -9,11 +9,18 @@ from scipy import sparse
 lazy from scipy.sparse.csgraph import connected_components
 
 from weaklabel.base.types import Bools, Floats, Ints, Matrix
+from weaklabel.contracts.folds import Folds
 from weaklabel.contracts.problem import Problem
 from weaklabel.contracts.scale import Scale
 from weaklabel.contracts.supervision import Supervision
+from weaklabel.dataset.conflicts import check_marginals
 from weaklabel.dataset.leakage import check_leaks
-from weaklabel.dataset.splitting import CROSS_VALIDATION_ROWS, make_folds
+from weaklabel.dataset.splitting import (
+    CROSS_VALIDATION_ROWS,
+    forward_folds,
+    shuffled_folds,
+)
+from weaklabel.dataset.subjects import find_subjects
 from weaklabel.dataset.units import find_scale, parse_bounds, parse_power
 from weaklabel.features.feature_map import FeatureMap
 from weaklabel.losses.terms import Term
@@ -67,16 +74,26 @@ class Dataset:
         """The learning problem. Raises `InputError` if it would give a useless model."""
         scale, features = self.scale(), self.features
         self.check_features()
-        times, gap = features.times(self.table), features.steps - 1
-        folds = make_folds(self.labelled(), seed, self._groups(), times, gap, cross_validation_rows)
         sources = np.unique(features.sources, return_inverse=True)[1]
+        folds = self._folds(seed, cross_validation_rows, sources)
         return Problem(self.X, self.labels, scale, folds, features.steps, sources)
 
     def check_features(self) -> None:
         """Refuse a feature that restates the label, and labels that rule one another out."""
         check_leaks(self.table, self.features, self.labels, self.keywords)
+        check_marginals(self.labels, self.weights)
         for name, labels in self.labels.items():
             labels.check({k: v for k, v in self.labels.items() if k != name}, self.table)
+
+    def _folds(self, seed: int, most_rows: int, sources: Ints) -> Folds:
+        if (times := self.features.times(self.table)) is not None:
+            clock = self.features.clock(self.table)
+            clock = times.astype(float) if clock is None else clock
+            return forward_folds(self.labelled(), times, clock, self.features.steps - 1, most_rows)
+        groups = self._groups()
+        plain = groups is None and self.origin is None and self.features.steps == 1
+        subjects = find_subjects(self.X, sources) if plain else None
+        return shuffled_folds(self.labelled(), seed, most_rows, groups, subjects)
 
     def _groups(self) -> Ints | None:
         """Rows that must share a fold: the user's groups, joined with those of the labels."""

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from functools import cache
 
 import numpy as np
 from scipy.special import ndtr
@@ -10,11 +11,14 @@ from weaklabel.base.types import Bools, Floats, Ints
 from weaklabel.distributions.link import Link
 from weaklabel.distributions.noise import NOISES
 
-# Nodes in normal scores. The trapezoid rule copes with the kinks of bounds and learnt curves.
-_GRID = np.linspace(-5, 5, 41)
-_GRID_WEIGHTS = np.exp(-(_GRID**2) / 2) / np.exp(-(_GRID**2) / 2).sum()
-_GAUSS, _GAUSS_WEIGHTS = np.polynomial.hermite_e.hermegauss(12)
 _BLOCK = 8192
+
+
+@cache
+def _grid(points: int) -> tuple[Floats, Floats]:
+    """Normal scores and weights. The trapezoid rule copes with the kinks of learnt curves."""
+    nodes = np.linspace(-5, 5, points)
+    return nodes, np.exp(-(nodes**2) / 2) / np.exp(-(nodes**2) / 2).sum()
 
 
 @dataclass(frozen=True)
@@ -43,18 +47,26 @@ class Forecast:
         point = None if self.point is None else self.point[rows]
         return Forecast(self.location[rows], self.scale[rows], self.link, within, point)
 
+    def widened(self, variance: Floats) -> Forecast:
+        """The forecast with this much more latent variance, about the same latent mean."""
+        family = NOISES[self.link.noise]
+        scale = np.sqrt(self.scale**2 + variance / family.sd**2)
+        return replace(
+            self, location=self.location + (self.scale - scale) * family.mean, scale=scale
+        )
+
     def prediction(self) -> Floats:
         """Each row's point prediction."""
         return self.mean() if self.point is None else self.point
 
     def mean(self) -> Floats:
         """Each row's expected value, in the target's units."""
-        means = [values @ weights for values, weights in self._nodes()]
+        means = [values @ weights for values, weights in self.nodes()]
         return self._clip(np.concatenate([np.empty(0), *means])[:, None])[:, 0]
 
     def variance(self) -> Floats:
         """Each row's variance: the squared error to expect of its mean."""
-        parts = [(v - (v @ weights)[:, None]) ** 2 @ weights for v, weights in self._nodes()]
+        parts = [(v - (v @ weights)[:, None]) ** 2 @ weights for v, weights in self.nodes()]
         return np.concatenate([np.empty(0), *parts])
 
     def quantiles(self, levels: Sequence[float] | Floats) -> Floats:
@@ -108,13 +120,15 @@ class Forecast:
             return values
         return np.clip(values, self.within[0][:, None], self.within[1][:, None])
 
-    def _nodes(self) -> Iterator[tuple[Floats, Floats]]:
+    def nodes(self) -> Iterator[tuple[Floats, Floats]]:
         """Quadrature values (rows, nodes) and weights, a block of rows at a time."""
-        errors = NOISES[self.link.noise].from_normal(_GRID)
+        # A staircase needs many nodes, and a range that is cut off needs few.
+        nodes, weights = _grid(251 if self.link.step else 41 if self.within is None else 15)
+        errors = NOISES[self.link.noise].from_normal(nodes)
         for start in range(0, len(self), _BLOCK):
             block = self.take(slice(start, start + _BLOCK))
             if self.within is None:
                 latent = block.location[:, None] + block.scale[:, None] * errors
-                yield self.link.value(latent), _GRID_WEIGHTS
+                yield self.link.value(latent), weights
             else:
-                yield block.quantiles(ndtr(_GAUSS)), _GAUSS_WEIGHTS / _GAUSS_WEIGHTS.sum()
+                yield block.quantiles(ndtr(nodes)), weights

@@ -28,6 +28,7 @@ def coefficient_table(fitted: Fitted, member: Member) -> pd.DataFrame:
     features, found = fitted.features, member.model.coefficients()
     assert found is not None
     (coef, covariance), transform = found, member.link.transform
+    covariance = covariance if member.covariance is None else member.covariance
     shift, factor = 0.0, 1.0
     if isinstance(transform, Power) and in_units(fitted):
         shift, factor = _units(transform)

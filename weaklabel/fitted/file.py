@@ -11,13 +11,14 @@ from weaklabel.base.types import Floats, Matrix, State
 from weaklabel.calibration.mapping import Calibration
 from weaklabel.distributions.link import Link
 from weaklabel.features.feature_map import FeatureMap
+from weaklabel.fitted.familiar import Familiar
 from weaklabel.fitted.model import Blend, Fitted, Member
 from weaklabel.registry.manager import Registry
 
 FORMAT = 2
 MODEL_FILE = "model.wlm"
 _PROBE_ROWS = 6
-_PLAIN = ("id", "scaled", "learnt", "calibrated", "summary", "trials")
+_PLAIN = ("id", "scaled", "learnt", "calibrated", "summary", "trials", "background")
 
 
 def save(fitted: Fitted, path: Path) -> None:
@@ -33,6 +34,7 @@ def save(fitted: Fitted, path: Path) -> None:
         "members": members,
         "intercept": fitted.blend.intercept,
         "calibration": fitted.calibration.state(),
+        "familiar": fitted.familiar and vars(fitted.familiar),
         **{name: getattr(fitted, name) for name in _PLAIN},
         "probe": {"rows": probe, "expected": _response(fitted, probe)},
     }
@@ -70,6 +72,8 @@ def _from_format_1(state: State) -> State:
         member["conversion"] = member.pop("bridge")
     return state | {
         "calibration": state["readout"],
+        "background": None,
+        "familiar": None,
         "id": summary.get("id"),
         "scaled": summary["scaled"],
         "learnt": {
@@ -88,6 +92,7 @@ def _restore(state: State, registry: Registry) -> Fitted:
         Blend(members, state["intercept"]),
         Calibration.restore(state["calibration"]),
         registry,
+        familiar=state["familiar"] and Familiar(**state["familiar"]),
         **{name: state[name] for name in _PLAIN},
     )
 

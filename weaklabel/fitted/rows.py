@@ -7,7 +7,8 @@ import numpy as np
 import pandas as pd
 
 from weaklabel.base.types import Bools, Ints, State
-from weaklabel.calibration.posterior import own_estimates
+from weaklabel.calibration.mapping import Calibration
+from weaklabel.calibration.posterior import Posterior
 from weaklabel.contracts.problem import Problem
 from weaklabel.distributions.forecast import Forecast
 from weaklabel.tables import Table
@@ -23,6 +24,7 @@ class Training:
     unseen : the rows whose forecast owes nothing to their labels, not even through early stopping
         or selection. Held-out figures use these alone.
     origin : where counted rows were written out as copies, the input row of each.
+    calibration : what gave the forecast, which leaves out the calibration's own error.
     """
 
     table: Table
@@ -30,6 +32,7 @@ class Training:
     forecast: Forecast
     unseen: Bools
     origin: Ints | None = None
+    calibration: Calibration | None = None
 
     @property
     def given(self) -> Ints:
@@ -38,10 +41,21 @@ class Training:
             return np.arange(len(self.table))
         return np.unique(self.origin, return_index=True)[1]
 
+    @property
+    def clusters(self) -> Ints | None:
+        """A code for each row's group or subject, if rows were sampled in such."""
+        return self.problem.folds.clusters if self.problem.folds.clock is None else None
+
+    @cached_property
+    def joint(self) -> Posterior:
+        """The rows' values given their own labels too, with how comparisons couple them."""
+        return Posterior(self.problem, self.forecast)
+
     @cached_property
     def posterior(self) -> Forecast:
         """Each row's distribution given its own labels too."""
-        return own_estimates(self.problem, self.forecast)
+        own = self.joint.forecast
+        return self.calibration.blurred(own) if self.calibration else own
 
     @property
     def learnt(self) -> dict[str, State]:
@@ -58,6 +72,6 @@ class Training:
             key: pd.DataFrame(columns)
             for name, labels in self.problem.labels.items()
             for key, columns in labels.tables(
-                self.problem.learnt.get(name, {}), self.posterior
+                self.joint.learnt.get(name, {}), self.posterior
             ).items()
         }

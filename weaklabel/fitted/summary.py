@@ -1,100 +1,117 @@
 """The facts in `summary.json`."""
 
-from typing import Any
+from dataclasses import replace
 
 import numpy as np
 
-from weaklabel.calibration.mapping import Calibration
-from weaklabel.contracts.problem import row_bounds
+from weaklabel.base.text import listing
+from weaklabel.base.types import Bools, Floats
+from weaklabel.calibration.fit import Calibrated
+from weaklabel.calibration.spread import Conditions
+from weaklabel.contracts.problem import Problem
 from weaklabel.contracts.scale import POWERS, Scale
 from weaklabel.dataset.dataset import Dataset
 from weaklabel.distributions.forecast import Forecast
 from weaklabel.distributions.link import UNBOUNDED, Link
 from weaklabel.distributions.transforms import Power
+from weaklabel.features.feature_map import FeatureMap
+from weaklabel.fitted.background import background
+from weaklabel.fitted.error import Errors, expected_errors
 from weaklabel.fitted.evaluation import measures
+from weaklabel.fitted.familiar import Familiar
 from weaklabel.fitted.model import Blend, Fitted
+from weaklabel.fitted.ranking import with_judgements
 from weaklabel.fitted.rows import Training
+from weaklabel.fitted.sandwich import with_sandwich
 from weaklabel.registry.manager import Registry
 
 _SAMPLE = 20_000
-#: The extra squared error to expect from outliers, which only exact labels reveal.
-_HIDDEN = 0.12
-#: The error to expect of a mean above the labels, as a share of its distance from them.
-_EXTRAPOLATED = 0.2
 _FEW_LABELS = 30
 
 
 def summarised(
     dataset: Dataset,
-    training: Training,
+    problem: Problem,
     blend: Blend,
-    calibration: Calibration,
-    registry: Registry,
+    calibrated: Calibrated,
+    scores: Floats,
+    unseen: Bools,
     link: Link,
-    narrowing: float = 1.0,
+    registry: Registry,
+    point: Floats | None = None,
 ) -> Fitted:
-    """The fitted model, with its summary."""
-    facts = dataset.table.id_name, training.problem.scale.scaled, training.learnt
-    summary = _summarise(dataset, training, blend, link, narrowing)
+    """The fitted model, with its summary.
+
+    Parameters
+    ----------
+    scores, unseen : the blend's, for the training rows; and which owe nothing to their labels.
+    link : the blend's, before calibration.
+    point : predictions for those rows, if they are not to be the means.
+    """
+    calibration, features, scale = calibrated.calibration, dataset.features, problem.scale
+    forecast = replace(calibration.forecast(scores, Conditions.held_out(problem)), point=point)
+    training = Training(dataset.table, problem, forecast, unseen, dataset.origin, calibration)
+    errors = expected_errors(problem, calibrated, scores, point)
+    power = link.transform.power if isinstance(link.transform, Power) else None
+    names = {value: name for name, value in POWERS.items()}
+    caveats = _caveats(forecast.take(slice(None, None, len(scores) // _SAMPLE + 1)), scale)
+    summary = {
+        "model": blend.members[0].name if len(blend.members) == 1 else "ensemble",
+        "estimated_rmse": errors.model,
+        "estimated_rmse_range": errors.range,
+        "baseline_rmse": errors.baseline,
+        "extrapolated": bool(caveats),
+        "heldout": measures(problem.labels, forecast, unseen, dataset.weights, training.learnt)
+        if unseen.any()
+        else {},
+        "inflation": {k: v["inflation"] for k, v in problem.learnt.items() if "inflation" in v},
+        "learnt": {name: own for name, own in training.learnt.items() if own},
+        "rows": len(training.given),
+        "id": dataset.table.id_name,
+        "features": features.inputs,
+        "labels": {name: labels.describe() for name, labels in problem.labels.items()},
+        "scaled": scale.scaled,
+        "transform": names.get(power or 0.0, f"power {power}") if scale.scaled else "quantiles",
+        "noise": forecast.link.noise,
+        "notes": [
+            *dataset.notes,
+            *_warnings(dataset, scale),
+            *_subjects(problem, features, errors),
+            *caveats,
+        ],
+    }
     return Fitted(
-        dataset.features, blend, calibration, registry, *facts, summary=summary, training=training
+        features,
+        replace(blend, members=[with_sandwich(member, problem) for member in blend.members]),
+        calibration,
+        registry,
+        dataset.table.id_name,
+        scale.scaled,
+        training.learnt,
+        point is None,
+        with_judgements(summary, training),
+        training=training,
+        background=background(features, dataset.X, dataset.weights),
+        familiar=Familiar.of(problem, features, forecast),
     )
 
 
-def _summarise(
-    dataset: Dataset, training: Training, blend: Blend, link: Link, narrowing: float = 1.0
-) -> dict[str, Any]:
-    """What was fitted, and how good it is.
-
-    `link` is the blend's, before calibration, and `narrowing` its error over that of the folds.
-    """
-    problem, forecast = training.problem, training.forecast
-    size, weights = len(forecast), dataset.weights
-    # With one held-out set, the other rows' scores are in-sample and spread too widely.
-    rows = np.flatnonzero(problem.folds.part >= 0)
-    rows = rows[:: len(rows) // _SAMPLE + 1]
-    sample, share = forecast.take(rows), None if weights is None else weights[rows]
-    mean, variance = sample.mean(), sample.variance()
-    variance = variance * (1 + _HIDDEN * _inexact_share(dataset))
-    variance += (_EXTRAPOLATED * np.maximum(mean - problem.scale.reach[1], 0)) ** 2
-    error = narrowing**2 * variance + (0 if sample.point is None else (mean - sample.point) ** 2)
-    spread = variance + (mean - np.average(mean, weights=share)) ** 2
-    power = link.transform.power if isinstance(link.transform, Power) else None
-    names = {value: name for name, value in POWERS.items()}
-    caveats = _caveats(sample, problem.scale)
-    warnings = _warnings(dataset, problem.scale)
-    held = {}
-    if training.unseen.any():
-        held = measures(problem.labels, forecast, training.unseen, weights, training.learnt)
-    return {
-        "model": blend.members[0].name if len(blend.members) == 1 else "ensemble",
-        "estimated_rmse": float(np.sqrt(np.average(error, weights=share))),
-        "baseline_rmse": float(np.sqrt(np.average(spread, weights=share))),
-        "extrapolated": bool(caveats),
-        "heldout": held,
-        "inflation": {k: v["inflation"] for k, v in problem.learnt.items() if "inflation" in v},
-        "rows": size,
-        "id": dataset.table.id_name,
-        "features": dataset.features.inputs,
-        "labels": {name: labels.describe() for name, labels in problem.labels.items()},
-        "scaled": problem.scale.scaled,
-        "transform": names.get(power or 0.0, f"power {power}")
-        if problem.scale.scaled
-        else "quantiles",
-        "noise": forecast.link.noise,
-        "notes": [*dataset.notes, *warnings, *caveats],
-    }
-
-
-def _inexact_share(dataset: Dataset) -> float:
-    """The share of the labelled rows that have no exact value."""
-    exact = np.count_nonzero(np.equal(*bounds)) if (bounds := row_bounds(dataset.labels)) else 0
-    return max(1 - float(exact / dataset.labelled().sum()), 0.0)
+def _subjects(problem: Problem, features: FeatureMap, errors: Errors) -> list[str]:
+    if (subjects := problem.folds.subjects) is None or (errors.newcomers or 0) < 1.1 * errors.model:
+        return []
+    columns = listing(list(dict.fromkeys(features.sources[at] for at in subjects.columns)))
+    return [
+        f"The rows repeat {subjects.codes.max() + 1:,} subjects, known by {columns}. For a new "
+        f"subject, expect an RMSE of {errors.newcomers:.4g}. If every new row will be one, give "
+        "--group."
+    ]
 
 
 def _warnings(dataset: Dataset, scale: Scale) -> list[str]:
     """Say where the scale rests on little."""
-    notes = []
+    notes: list[str] = []
+    if not scale.units:
+        return notes
     sides = [
         np.isfinite(side).sum()
         for each in (labels.extent() for labels in dataset.labels.values())

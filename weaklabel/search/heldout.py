@@ -49,11 +49,6 @@ def contenders(results: Sequence[Result]) -> list[Result]:
 
 def _check_folds(problem: Problem, whole: Objective) -> None:
     folds = problem.folds
-    if folds.gap and not all(len(folds.training(fold)) for fold in range(folds.count)):
-        raise InputError(
-            "every row's window overlaps a held-out one, which leaves nothing to train on. "
-            "Use a smaller --window"
-        )
     trainable = (whole.take(folds.training(fold)).count for fold in range(folds.count))
     if problem.shape.columns and not any(trainable):
         raise InputError(
@@ -87,12 +82,6 @@ class HeldOut:
     def _make_objectives(self, link: Link) -> list[Objective]:
         whole = self.problem.objective(link, self.sigma).take(self.rows)
         return [whole, *(whole.take(view) for view in self.views[1:])]
-
-    def first_loss(self, scores: Floats, link: Link) -> float:
-        """The loss per label on part 0 alone, which is known after one fold."""
-        view = np.flatnonzero(self.part == 0)
-        objective = self._objectives(link)[0].take(view)
-        return fit_line(scores[self.rows[view]], objective).loss / max(objective.weight, 1e-9)
 
     def losses(self, scores: Floats, link: Link) -> Floats:
         """The loss per label on each view."""

@@ -5,8 +5,9 @@ from dataclasses import replace
 
 import numpy as np
 
-from weaklabel.base.types import Floats, Ints
+from weaklabel.base.types import Bools, Floats, Ints
 from weaklabel.calibration.nuisance import with_nuisance
+from weaklabel.contracts.folds import Folds
 from weaklabel.contracts.model import Context, Model
 from weaklabel.contracts.problem import Problem
 from weaklabel.contracts.trial import Pilot
@@ -14,7 +15,6 @@ from weaklabel.execution.job import centred_scores
 from weaklabel.losses.newton import fit_line
 from weaklabel.losses.objective import Objective
 
-_FOLDS = 3
 _FIRST_SIGMA, _LEAST_SIGMA = 0.6, 0.01
 
 
@@ -26,58 +26,71 @@ def run_pilot(
     low, high = scale.powers
     middle = (low + high) / 2
     searched = scale.power is None and scale.scaled
-    powers = [middle, low, high] if searched else [middle if scale.power is None else scale.power]
+    step = min(middle - low, 0.5)  # over a wider range, the loss is no parabola
+    powers = [middle, middle - step, middle + step]
+    powers = powers if searched else [middle if scale.power is None else scale.power]
     size = int(np.clip(400_000 / max(problem.X.shape[1], 1), 1500, 4000))
     whole = problem.objective(scale.link(powers[0], family), _FIRST_SIGMA)
-    rows = whole.thin(size, np.random.default_rng(0))[0]
+    rows = _sample(whole, problem.folds, size)
+
     losses, sigmas = [], []
     for power in powers:
-        objective = problem.objective(scale.link(power, family), _FIRST_SIGMA).take(rows)
-        scores, model = _cross_validate(problem, kind, rows, objective)
-        line = fit_line(scores, objective)
+        link = scale.link(power, family)
+        scores, held, model = _cross_validate(
+            problem, kind, rows, problem.objective(link, _FIRST_SIGMA, rows)
+        )
+        line = fit_line(scores[held], problem.objective(link, _FIRST_SIGMA, rows[held]))
         losses.append(line.loss)
         # Where σ is free to choose, it is set so that the latent values have unit variance.
         unit = 1 if scale.scaled else np.hypot(line.scores.std(), line.sigma)
         sigmas.append(max(line.sigma / unit, _LEAST_SIGMA))
         if power == powers[0]:
             every = centred_scores(model, problem.X, np.arange(whole.size), whole)[0]
-            every[rows] = scores
+            every[rows[held]] = scores[held]
             problem = with_nuisance(problem, every, whole.link, _FIRST_SIGMA)
             if scale.scaled:  # the losses to compare must share the new weights
-                objective = problem.objective(whole.link, _FIRST_SIGMA).take(rows)
-                losses[0] = fit_line(scores, objective).loss
+                objective = problem.objective(link, _FIRST_SIGMA, rows[held])
+                losses[0] = fit_line(scores[held], objective).loss
         if time.time() > deadline:
             break
     if len(losses) < 3:
         return Pilot(powers[0], family, float(sigmas[0])), problem
-    power = _posterior_power(np.array(powers), np.array(losses))
+    power = _posterior_power(np.array(powers), np.array(losses), np.linspace(low, high, 41))
     sigma = np.exp(np.polyval(np.polyfit(powers, np.log(sigmas), 2), power))
     return Pilot(power, family, float(sigma)), problem
 
 
+def _sample(whole: Objective, folds: Folds, size: int) -> Ints:
+    """About this many rows to train on; with one held-out set, as many again from that."""
+    rng = np.random.default_rng(0)
+    if folds.count > 1:
+        return whole.thin(size, rng)[0]
+    sides = folds.training(0), folds.held(0)
+    return np.sort(np.concatenate([own[whole.take(own).thin(size, rng)[0]] for own in sides]))
+
+
 def _cross_validate(
     problem: Problem, kind: type[Model], rows: Ints, objective: Objective
-) -> tuple[Floats, Model]:
-    X, scores = problem.X[rows], np.zeros(len(rows))
-    part = problem.folds.part[rows]
-    fold = np.arange(len(rows)) % _FOLDS if problem.folds.count == 1 else part
+) -> tuple[Floats, Bools, Model]:
+    """These rows' scores under the problem's own folds, which are held out, and one fit."""
+    X, scores, folds = problem.X[rows], np.zeros(len(rows)), problem.folds
     context = Context(steps=problem.steps, sources=problem.sources)
-    for held in np.unique(fold):
-        training = np.flatnonzero(fold != held)
+    for fold in reversed(range(folds.count)):
+        training, own = (
+            np.flatnonzero(np.isin(rows, each)) for each in (folds.training(fold), folds.held(fold))
+        )
         model = kind()
         model.fit(X[training], objective.take(training), replace(context, cache={}))
-        own = np.flatnonzero(fold == held)
         scores[own] = centred_scores(model, X, own, objective)[0]
-    return scores, model
+    return scores, folds.part[rows] >= 0, model
 
 
-def _posterior_power(powers: Floats, losses: Floats) -> float:
+def _posterior_power(powers: Floats, losses: Floats, grid: Floats) -> float:
     """The posterior mean of the power, from a parabola through three held-out losses.
 
     Held-out losses are noisier than a likelihood, so they count by half. Where the labels say
     little, the power stays near the middle of its range.
     """
-    grid = np.linspace(powers.min(), powers.max(), 41)
     loss = np.polyval(np.polyfit(powers, losses - losses.min(), 2), grid) / 2
     weights = np.exp(loss.min() - loss)
     return round(float(grid @ weights / weights.sum()), 2)

@@ -6,13 +6,12 @@ from typing import Any
 
 import numpy as np
 
-from weaklabel.calibration.fit import calibrate, refit_narrowing
+from weaklabel.calibration.fit import calibrate
 from weaklabel.calibration.nuisance import with_nuisance
 from weaklabel.contracts.rule import Rule
 from weaklabel.contracts.trial import Result
 from weaklabel.dataset.dataset import Dataset
 from weaklabel.fitted.model import Blend, Fitted, Member
-from weaklabel.fitted.rows import Training
 from weaklabel.fitted.summary import summarised
 from weaklabel.registry.manager import Registry
 from weaklabel.search.heldout import HeldOut, contenders, conversion
@@ -50,22 +49,16 @@ def select_model(
     if selection.calibrate:
         scores[unseen] = heldout.honest_scores(rule, candidates)[heldout.part > 0]
     problem = with_nuisance(problem, scores, link, heldout.sigma)
-    calibration = calibrate(problem, heldout.rows, scores, link, heldout.sigma, noise)
-    forecast = calibration.forecast(scores)
-    if not selection.calibrate:
-        forecast = replace(forecast, point=members[0].link.value(finished[chosen[0]].scores))
-
     blend = Blend(members, intercept)
-    narrowing = refit_narrowing(problem, blend.scores, calibration, scores)
-    calibration = replace(calibration, log_sigma=calibration.log_sigma + np.log(narrowing))
-    training = Training(dataset.table, problem, forecast, unseen, dataset.origin)
+    calibrated = calibrate(problem, heldout.rows, scores, link, heldout.sigma, noise, blend.scores)
+    point = None if selection.calibrate else members[0].link.value(finished[chosen[0]].scores)
+    fitted = summarised(dataset, problem, blend, calibrated, scores, unseen, link, registry, point)
     total = sum(selection.weights.values())
     shares = {finished[k].number: selection.weights[k] / total for k in chosen}
-    fitted = summarised(dataset, training, blend, calibration, registry, link, narrowing)
     extra = dict(selection.summary)
     fitted.summary["notes"] += extra.pop("notes", [])
     fitted.summary |= {"trials": sum(r.status == "finished" for r in results), **extra}
-    return replace(fitted, calibrated=selection.calibrate, trials=leaderboard(results, shares))
+    return replace(fitted, trials=leaderboard(results, shares))
 
 
 def leaderboard(results: Sequence[Result], shares: dict[int, float]) -> list[dict[str, Any]]:

@@ -1,0 +1,39 @@
+"""Finds rows that repeat one subject, when no option says so.
+
+A subject's fixed measurements let a flexible model recognise it, and recall its labels. Held-out
+rows of known subjects then say nothing of the error on new ones.
+"""
+
+import numpy as np
+
+from weaklabel.base.types import Ints, Matrix
+from weaklabel.contracts.folds import Subjects, fingerprints
+
+#: A column is a fingerprint only if it has this many values, and repeats most of them.
+_LEAST_SUBJECTS = 15
+_SAMPLE, _MOST_COLUMNS = 20_000, 60
+
+
+def find_subjects(X: Matrix, sources: Ints) -> Subjects | None:
+    """Subjects, if two many-valued inputs repeat together, and one of them is a number."""
+    sample = X[:_SAMPLE]
+    inputs = [np.flatnonzero(sources == each) for each in np.unique(sources)[:_MOST_COLUMNS]]
+    found = []
+    for columns in inputs:
+        values = sample[:, columns] @ np.sqrt(np.arange(2.0, len(columns) + 2))
+        distinct, codes = np.unique(values, return_inverse=True)
+        if _LEAST_SUBJECTS <= len(distinct) <= 0.75 * len(codes):
+            found.append((len(distinct), codes, columns))
+    found.sort(key=lambda each: -each[0])
+    for at, (count, codes, columns) in enumerate(found):
+        fixed = [
+            own
+            for size, others, own in found[at + 1 :]
+            if 2 * size >= count and len(np.unique(codes * size + others)) <= 1.05 * count
+        ]
+        # A category has many columns. Its levels need not enter, as the numbers tell them apart.
+        numbers = [each for each in (columns, *fixed) if len(each) <= 2]
+        if fixed and numbers:
+            key = np.concatenate(numbers)
+            return Subjects(np.unique(fingerprints(X, key), return_inverse=True)[1], key)
+    return None

@@ -1,0 +1,102 @@
+"""The error to expect on new rows, from the same distributions that give the bands."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+from scipy.special import ndtri
+
+from weaklabel.base.types import Bools, Floats
+from weaklabel.calibration.fit import Calibrated
+from weaklabel.calibration.spread import Conditions
+from weaklabel.calibration.tails import tail_priors
+from weaklabel.contracts.problem import Problem
+from weaklabel.distributions.forecast import Forecast
+
+_ROWS = 5000
+
+
+class Errors(NamedTuple):
+    """Root mean squared errors, in the target's units.
+
+    Attributes
+    ----------
+    model, baseline : of the predictions, and of one value for every row.
+    spreads : s.d.s of the log of the first: from the noise's size, from the tails being lighter
+        or heavier, and from the luck of a few large errors among as many rows as these.
+    newcomers : of the predictions for subjects that the model has not seen, if it has subjects.
+    """
+
+    model: float
+    baseline: float
+    spreads: Floats
+    newcomers: float | None
+
+    @property
+    def range(self) -> list[float]:
+        """Two numbers that should hold the true RMSE nine times in ten."""
+        prior = tail_priors()["rmse"]
+        low, high = self.model * np.exp(ndtri([0.05, 0.95]) * self.sds(prior))
+        return [float(low), float(max(high, self.newcomers or 0))]
+
+    def sds(self, prior: Sequence[float]) -> Floats:
+        """The s.d. of the log RMSE, downwards and upwards, given a floor and each part's factor."""
+        noise, lighter, heavier, luck = self.spreads
+        parts = np.array([[1, noise, tail, luck] for tail in (lighter, heavier)]) * prior
+        return np.asarray(np.linalg.norm(parts, axis=1))
+
+
+def expected_errors(
+    problem: Problem, calibrated: Calibrated, scores: Floats, point: Floats | None = None
+) -> Errors:
+    """The errors for rows like those held out. `point` replaces the means as predictions."""
+    # With one held-out set, the other rows' scores are in-sample and spread too widely.
+    rows = np.flatnonzero(problem.folds.part >= 0)
+    size, rows = (
+        len(rows),
+        rows[np.argsort(scores[rows])][len(rows) // _ROWS // 2 :: len(rows) // _ROWS + 1],
+    )
+    calibration, conditions = calibrated.calibration, Conditions.held_out(problem).take(rows)
+    weights = None if problem.scale.weights is None else problem.scale.weights[rows] + 1e-300
+
+    def forecast(newcomer: Bools | None) -> Forecast:
+        return calibration.blurred(
+            calibration.forecast(scores[rows], conditions._replace(newcomer=newcomer))
+        )
+
+    def moment(truth: Forecast, predicted: Floats | float, power: int = 2) -> float:
+        ((values, chances),) = truth.nodes()
+        return float(
+            np.average(
+                (values - np.reshape(predicted, (-1, 1))) ** power @ chances, weights=weights
+            )
+        )
+
+    newcomers = alone = None
+    if subjects := problem.folds.subjects:
+        # A new row is of a new subject about as often as a training row is its subject's only one.
+        alone = (np.bincount(subjects.codes)[subjects.codes] == 1)[rows]
+        new = forecast(np.ones(len(rows), bool))
+        newcomers = moment(new, new.mean()) ** 0.5
+    own = forecast(alone)
+    mean = own.mean()
+    predicted = mean if point is None else point[rows]
+    square = moment(own, predicted) or 1e-300
+    tails = [
+        moment(replace(own, link=replace(own.link, transform=each)), predicted)
+        for each in calibrated.tails
+    ]
+    lighter, heavier = np.abs(np.log(np.array(tails or [square] * 2) / square)) / 2
+    luck = (
+        np.log1p(
+            np.sqrt(
+                moment(own, predicted, 4) / square / square / (size * problem.scale.effective_share)
+            )
+        )
+        / 2
+    )
+    baseline = moment(own, float(np.average(mean, weights=weights)))
+    return Errors(
+        square**0.5, baseline**0.5, np.array([calibrated.error, lighter, heavier, luck]), newcomers
+    )
