@@ -72,7 +72,7 @@ def tune(data: Any, registry: Registry, given: Mapping[str, Any], began: float) 
         if options.out is not None:
             folder = Path(options.out).expanduser()
             checkpoint = stack.enter_context(open_run(folder, options.resume, options.overwrite))
-            options = checkpoint.adopt(options, given)
+            options, keywords = checkpoint.adopt(options, given), dict(checkpoint.reading(keywords))
         stack.enter_context(studies.guarding(options.storage))
         options = replace(options, storage=studies.connect(options.storage))
         executor = stack.enter_context(closing(_executor(options)))

@@ -30,7 +30,7 @@ def fit(call: Invocation, /, data: str | None, out: Path, **keywords: Any) -> No
     """Choose and fit a model to the table DATA. The default budget is 60 s."""
     keywords |= {"progress": True, "out": out}
     if "numpy" not in sys.modules:  # else this is someone else's process, to be left as it is
-        _start_early(keywords)
+        _start_early(keywords, searches=data is not None)
 
     predictor = tune(data, call.registry, keywords, call.began)
     for text in predictor.summary["notes"]:
@@ -41,13 +41,13 @@ def fit(call: Invocation, /, data: str | None, out: Path, **keywords: Any) -> No
     click.echo(_outcome(predictor, out))
 
 
-def _start_early(keywords: dict[str, Any]) -> None:
+def _start_early(keywords: dict[str, Any], searches: bool) -> None:
     """Cut the fixed costs: workers do their imports while this process does its own."""
 
     os.environ.update(ONE_THREAD)
     gc.set_threshold(20_000)  # imports make many objects and no garbage
     jobs = min(keywords["jobs"] or default_jobs(), default_jobs())
-    if keywords["scheduler"] is None and (jobs > 1 or keywords["trials"] is None):
+    if searches and keywords["scheduler"] is None and (jobs > 1 or keywords["trials"] is None):
         for _ in range(jobs):
             pool.keep(Worker())
 

@@ -125,6 +125,8 @@ class Model(Stateful, ABC):
         highest is preferred. It runs in the driver, so it must never crash or hang.
     learns_sigma : whether `fit` may set `sigma`, a noise scale that needs no held-out rows. `train`
         then makes do with a single fit.
+    concurrent : whether several threads may call `predict` at once. Many rows are then shared
+        among the cores.
     """
 
     defaults: ClassVar[Mapping[str, Any]] = {}
@@ -133,6 +135,7 @@ class Model(Stateful, ABC):
     max_rows: ClassVar[int | None] = None
     pilot: ClassVar[int] = 0
     learns_sigma: ClassVar[bool] = False
+    concurrent: ClassVar[bool] = False
     sigma: float | None = None
 
     def __init__(self, **params: Any) -> None:
@@ -164,6 +167,9 @@ class Constant(Model):
 
     def fit(self, X: Matrix, objective: Objective, context: Context) -> None:
 
+        if not (objective.scaled or objective.levelled):  # there is nothing to learn
+            self.level, self.sigma = 0.0, objective.sigma
+            return
         fit = newton_fit(np.ones((objective.size, 1)), objective, 1e-9, learn_sigma=True)
         self.level, self.sigma = float(fit.coef[0]), fit.sigma
 

@@ -90,12 +90,12 @@ class Dataset:
             clock = self.features.clock(self.table)
             clock = times.astype(float) if clock is None else clock
             return forward_folds(self.labelled(), times, clock, self.features.steps - 1, most_rows)
-        groups = self._groups()
+        groups = self.groups()
         plain = groups is None and self.origin is None and self.features.steps == 1
         subjects = find_subjects(self.X, sources) if plain else None
         return shuffled_folds(self.labelled(), seed, most_rows, groups, subjects)
 
-    def _groups(self) -> Ints | None:
+    def groups(self) -> Ints | None:
         """Rows that must share a fold: the user's groups, joined with those of the labels."""
         groupings = [each.groups for each in self.labels.values() if each.groups is not None]
         if "group" in self.keywords:

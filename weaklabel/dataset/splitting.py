@@ -32,7 +32,7 @@ def shuffled_folds(
         whole = (rng.random(len(sizes)) < _WHOLE - alone)[codes]
         unit = np.unique(np.where(whole, -1 - codes, unit), return_inverse=True)[1]
     order = rng.permutation(unit.max() + 1)
-    part, count = _deal(unit, labelled, order, most_rows, "rows" if groups is None else "groups")
+    part, count = deal(unit, labelled, order, most_rows, "rows" if groups is None else "groups")
     return Folds(part, count, clusters=subjects.codes if subjects else groups, subjects=subjects)
 
 
@@ -40,7 +40,7 @@ def forward_folds(labelled: Bools, times: Ints, clock: Floats, gap: int, most_ro
     """Blocks in time, each to be foretold from those before it. Part 0 is the latest."""
     sizes = np.bincount(times, labelled)
     order = np.arange(len(sizes))
-    part, count = _deal(times, labelled, order, most_rows, "times")
+    part, count = deal(times, labelled, order, most_rows, "times")
     if count > 1:
         last = np.searchsorted(np.cumsum(sizes), _PAST * sizes.sum())
         later = times > min(last, np.flatnonzero(sizes)[-2])
@@ -48,7 +48,7 @@ def forward_folds(labelled: Bools, times: Ints, clock: Floats, gap: int, most_ro
             len(np.unique(times[labelled & later])) == 1
         ):  # one time to foretell: its rows take turns
             return Folds(np.where(later, np.cumsum(later) % PARTS, -1), 1, times, gap, clock)
-        part, count = _deal(times, labelled & later, order, len(times), "times")
+        part, count = deal(times, labelled & later, order, len(times), "times")
         part = np.where(later, count - 1 - part, -1)
     if times[part >= 0].min() - gap <= times[labelled].min():
         raise InputError(
@@ -57,7 +57,7 @@ def forward_folds(labelled: Bools, times: Ints, clock: Floats, gap: int, most_ro
     return Folds(part, count, times, gap, clock, part + 1)
 
 
-def _deal(unit: Ints, labelled: Bools, order: Ints, most_rows: int, kind: str) -> tuple[Ints, int]:
+def deal(unit: Ints, labelled: Bools, order: Ints, most_rows: int, kind: str) -> tuple[Ints, int]:
     """Each row's part, with the units taken in this order; and the number of folds."""
     sizes = np.bincount(unit, labelled)
     units = int(np.count_nonzero(sizes))

@@ -59,6 +59,8 @@ def search(
     planner = Planner(models, params, options, pilot, rule, heldout)
     store = TrialStore(checkpoint.trials if checkpoint else None)
     with closing(store), studies.quiet():
+        if checkpoint:
+            checkpoint.check_trials(store.earlier, heldout.losses)
         storage = options.storage or (
             studies.journal(checkpoint.journal) if checkpoint else optuna.storages.InMemoryStorage()
         )

@@ -6,7 +6,7 @@ trials/        a file for each ended trial, with its out-of-fold scores and its 
 """
 
 import uuid
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Any
@@ -14,10 +14,13 @@ from typing import Any
 from weaklabel.base.archive import read_archive, write_archive
 from weaklabel.base.errors import InputError
 from weaklabel.base.text import names
+from weaklabel.base.types import Floats
 from weaklabel.contracts.options import SearchOptions
 from weaklabel.contracts.problem import Problem
-from weaklabel.contracts.trial import Pilot
+from weaklabel.contracts.trial import Pilot, Result
 from weaklabel.dataset.dataset import Dataset
+from weaklabel.distributions.link import Link
+from weaklabel.storage import format_1
 from weaklabel.storage.fingerprint import fingerprint
 from weaklabel.storage.trials import plain
 
@@ -36,10 +39,10 @@ class Checkpoint:
     def __init__(self, path: Path) -> None:
         self.path, self.trials, self.journal = path, path / "trials", path / "journal.log"
         self.saved = read_archive(path / _SETTINGS) if has_trials(path) else {}
-        if self.saved and self.saved.get("format") != FORMAT:
+        if self.saved and self.saved.get("format") not in (1, FORMAT):
             raise InputError(
                 f"cannot resume {path}: it has format {self.saved.get('format')}, and this "
-                f"release reads {FORMAT}. Use the release that wrote it, or pass --overwrite"
+                f"release reads up to {FORMAT}. Use the release that wrote it, or pass --overwrite"
             )
         self.study: str = self.saved.get("study") or study_name()
 
@@ -57,6 +60,19 @@ class Checkpoint:
                 )
         return replace(options, **{k: v for k, v in before.items() if k != "params"})
 
+    def reading(self, keywords: Mapping[str, Any]) -> Mapping[str, Any]:
+        """The data keywords that read the table as the first run did."""
+        return format_1.keywords(keywords) if self.saved.get("format") == 1 else keywords
+
+    def check_trials(
+        self, results: Sequence[Result], losses: Callable[[Floats, Link], Floats]
+    ) -> None:
+        """Bring the stored trials of an older format up to date, and check the labels by them."""
+        if self.saved.get("format") == 1 and not format_1.rescore(
+            results, losses, bool(self.saved["adjustments"])
+        ):
+            self._check_data(self.saved["data"] | {"labels": ""})
+
     def enter(
         self,
         dataset: Dataset,
@@ -69,6 +85,10 @@ class Checkpoint:
 
         The pilot reads the clock, so running it again could put new trials on another scale.
         """
+        if self.saved.get("format") == 1:
+            problem, digests = format_1.recalled(dataset, problem, options.seed, self.saved)
+            self._check_data(digests)
+            return Pilot(**self.saved["pilot"]), problem
         digests = fingerprint(dataset, problem)
         if self.saved:
             self._check_data(digests)

@@ -1,8 +1,9 @@
 """A digest of the data as trials see it, which tells whether a search may be resumed."""
 
 import hashlib
-from collections.abc import Iterator, Mapping
-from dataclasses import is_dataclass
+from collections.abc import Iterator, Mapping, Set
+from dataclasses import fields, is_dataclass
+from types import ModuleType
 from typing import Any
 
 import numpy as np
@@ -19,27 +20,37 @@ def fingerprint(dataset: Dataset, problem: Problem) -> dict[str, str]:
         for name, each in problem.labels.items()
     }
     aspects = {
-        "features": [problem.X, dataset.features.inputs, dataset.features.state()["parts"]],
+        "features": features(dataset),
         "labels": labels,
         "weights, bounds or transform": problem.scale,
         "groups or order": problem.folds,
     }
-    return {name: _digest(value) for name, value in aspects.items()}
+    return {name: digest(value) for name, value in aspects.items()}
 
 
-def _digest(value: Any) -> str:
-    digest = hashlib.sha256()
-    for piece in _pieces(value):
-        digest.update(piece)
-    return digest.hexdigest()
+def features(dataset: Dataset) -> list[Any]:
+    """The features, and how they were read."""
+    return [dataset.X, dataset.features.inputs, dataset.features.state()["parts"]]
 
 
-def _pieces(value: Any) -> Iterator[Any]:
+def digest(value: Any) -> str:
+    """A hash of arrays, plain values, and containers and objects that hold them."""
+    total = hashlib.sha256()
+    for piece in _pieces(value, set()):
+        total.update(piece)
+    return total.hexdigest()
+
+
+def _pieces(value: Any, within: set[int]) -> Iterator[Any]:
     if sparse.issparse(value):
         matrix = sparse.csr_array(value)
         value = [matrix.shape, matrix.data, matrix.indices, matrix.indptr]
     elif is_dataclass(value):
-        value = vars(value)
+        value = {each.name: getattr(value, each.name) for each in fields(value)}
+    elif hasattr(value, "to_numpy"):
+        value = np.asarray(value.to_numpy()).tolist()
+    elif isinstance(value, Set):
+        value = sorted(map(repr, value))
     elif isinstance(value, np.ndarray) and value.dtype.hasobject:
         value = value.tolist()
     if isinstance(value, Mapping):
@@ -50,6 +61,12 @@ def _pieces(value: Any) -> Iterator[Any]:
     elif isinstance(value, list | tuple):
         yield f"[{len(value)}".encode()
         for item in value:
-            yield from _pieces(item)
+            yield from _pieces(item, within)
     elif value is None or isinstance(value, str | bytes | int | float | np.generic):
         yield f"{value!r},".encode()
+    elif not (callable(value) or isinstance(value, ModuleType) or id(value) in within):
+        # Whatever pickle would send to a worker.
+        state = value.__reduce_ex__(2)
+        yield from _pieces(state[1:3], within | {id(value)})
+        for items in state[3:]:
+            yield from _pieces(list(items or ()), within | {id(value)})
