@@ -61,7 +61,10 @@ class Judged:
 
 
 def _weights(term: LabelTerm) -> Floats:
-    """The labels' weights. A judge who never errs says nothing new by saying it again."""
+    """The labels' weights. Where judges never err, a unanimous answer's usual repeats count once.
+
+    EP would count each repeat as a fresh wall, and make the bands far too narrow.
+    """
     weights = term.label_weights()
     if not term.faultless:
         return weights
@@ -70,4 +73,5 @@ def _weights(term: LabelTerm) -> Floats:
     asked, net = (
         np.bincount(question, weights * each) for each in (1, np.sign(sums) * term.direction())
     )
-    return np.asarray(weights / np.where(np.isclose(abs(net), asked), asked.clip(1), 1)[question])
+    excess = np.where(np.isclose(abs(net), asked), np.maximum(np.median(asked), 1), 1)
+    return np.asarray(weights / excess[question])
