@@ -5,11 +5,13 @@ import threading
 import numpy as np
 import pandas as pd
 import pytest
+import xgboost
 
 import weaklabel as wl
 from weaklabel.execution.job import checked_scores
 from weaklabel.execution.threads import limited
 from weaklabel_plugins.models.smooth.tables import MANY_ROWS, Places
+from weaklabel_plugins.models.trees.heaps import Heaps
 
 
 def table(kind, rows, rng):
@@ -23,7 +25,13 @@ def table(kind, rows, rng):
 @pytest.mark.parametrize("kind", ["mixed", "flags"])
 @pytest.mark.parametrize(
     ("model", "params"),
-    [("splines", {}), ("gp", {"effects": True, "landmarks": 150}), ("networks", {"steps": 40})],
+    [
+        ("splines", {}),
+        ("gp", {"effects": True, "landmarks": 150}),
+        ("networks", {"steps": 40}),
+        ("xgboost", {"rounds": 20, "base": "splines", "depth": 7}),
+        ("xgboost", {"rounds": 2, "min_weight": 1e6}),
+    ],
 )
 def test_many_rows_score_as_a_few_do(model, params, kind):
     rng = np.random.default_rng(0)
@@ -64,3 +72,17 @@ def test_threads_need_the_models_consent_and_keep_to_the_limit(concurrent, limit
     with limited(limit):
         assert (checked_scores(model, X) == X[:, 0]).all()
     assert (model.threads == {threading.get_ident()}) == (not concurrent or limit == 1)
+
+
+@pytest.mark.parametrize("depth", [3, 14])
+def test_heaps_agree_with_xgboost_on_the_cuts_themselves_or_decline(depth):
+    rng = np.random.default_rng(1)
+    X = rng.integers(20, size=(2000, 4)).astype(np.float32)
+    data = xgboost.DMatrix(X, rng.normal(size=2000))
+    booster = xgboost.train({"max_depth": depth, "base_score": 0, "nthread": 1}, data, 5)
+    heaps = Heaps.of(booster)
+    assert (heaps is None) == (depth == 14)
+    if heaps:
+        assert heaps.scores(X) == pytest.approx(booster.predict(data), abs=1e-6)
+        with pytest.raises(ValueError, match="do not fit"):
+            heaps.scores(X[:, :2])

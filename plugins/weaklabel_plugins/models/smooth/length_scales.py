@@ -9,8 +9,6 @@ from weaklabel_plugins.models.smooth.kernels import gaussian_between, times_uppe
 from weaklabel_plugins.models.smooth.propagation import Sites
 
 _STEPS, _RATE = 20, 0.25
-#: The first steps find the scales' rough sizes, for which a few landmarks are enough.
-_EARLY_STEPS, _EARLY_LANDMARKS = 10, 100
 #: First guesses at the variance and the penalty of the kernel's coefficients.
 KERNEL_VARIANCE, _STRENGTH = 0.1, 5.0
 
@@ -46,24 +44,23 @@ def learn_scales(
     sizes = np.bincount(family)[family]
     adam = Adam(logs, 0.4, 0.2)
     for step in range(1, _STEPS + 1):
-        used = landmarks[:_EARLY_LANDMARKS] if step <= _EARLY_STEPS else landmarks
-        exact = points[used] * np.exp(logs)[groups]
+        exact = points[landmarks] * np.exp(logs)[groups]
         scaled = points * np.exp(logs)[groups].astype(np.float32)
-        inner, outer = gaussian_between(exact, exact), gaussian_between(scaled, scaled[used])
+        inner, outer = gaussian_between(exact, exact), gaussian_between(scaled, scaled[landmarks])
         white = whitening(inner)
         basis = np.hstack([smooth, times_upper(outer, white)])
-        posterior = sites.fit(basis, np.append(penalty, np.full(len(used), strength)))
+        posterior = sites.fit(basis, np.append(penalty, np.full(len(landmarks), strength)))
         by_outer, by_inner = sites.evidence_slopes(posterior, white)
         by_outer *= outer
         by_inner *= inner
-        stretch = _stretch(by_outer, scaled, scaled[used]) + _stretch(by_inner, exact, exact)
+        stretch = _stretch(by_outer, scaled, scaled[landmarks]) + _stretch(by_inner, exact, exact)
         common = np.bincount(family, logs - centre)[family] / sizes
         gradient = (
             np.bincount(groups, stretch) - (logs - centre - common) / spread**2 - common / sizes
         )
         rate = _RATE * min(1, 1.6 * (1 - step / (_STEPS + 1)))
         logs = logs + rate * adam.step(gradient, 0.3)
-        both = sites.refresh(posterior, prior + Prior.single(len(used), KERNEL_VARIANCE))
+        both = sites.refresh(posterior, prior + Prior.single(len(landmarks), KERNEL_VARIANCE))
         penalty, strength = both[: len(penalty)], both[-1]
         if context.expired:
             break

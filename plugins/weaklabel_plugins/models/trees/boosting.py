@@ -65,6 +65,7 @@ class Boosted(Model):
             at = objective.evaluate(start + grower.scores())
             np.multiply(at.gradient, unit, out=gradient)
             np.multiply(at.step_curvature(), unit, out=curvature)
+            del at  # so that the next round finds its memory ready
             grower.grow(gradient, curvature)
             if stopper and not done % _CHECK_EVERY:
                 stopper.improves(held_start + grower.held_scores(), done)

@@ -1,6 +1,6 @@
 """Boosted trees: XGBoost on our own gradient."""
 
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any
 
 import numpy as np
@@ -8,7 +8,12 @@ from scipy import sparse
 lazy import xgboost
 
 from weaklabel import Context, Floats, InputError, Matrix, Range, Start
+from weaklabel_plugins.models.smooth.tables import MANY_ROWS
 from weaklabel_plugins.models.trees.boosting import BASES, LARGE, MAX_STEP, SMALL, Boosted
+lazy from weaklabel_plugins.models.trees.heaps import Heaps
+
+#: This many rows place the bins' edges as well as any more would.
+_EDGE_ROWS = 50_000
 
 
 class XGBoost(Boosted):
@@ -40,12 +45,19 @@ class XGBoost(Boosted):
         Start(0.5, {"base": "splines", "eta": 0.2, "depth": 7}, rows=LARGE),
         Start(3.0, {"base": "linear", "eta": 0.1, "depth": 8, "lambda": 30.0}, rows=LARGE),
     )
+    concurrent = True
 
     def grower(self, features: Matrix, held: Matrix | None, context: Context) -> _Grower:
         bins, plain = self.params["bins"], self.base[0] == "constant"
 
         def binned() -> xgboost.DMatrix:
-            return xgboost.QuantileDMatrix(features, max_bin=bins, nthread=context.threads)
+            make, edges = (
+                partial(xgboost.QuantileDMatrix, max_bin=bins, nthread=context.threads),
+                None,
+            )
+            if not sparse.issparse(features) and len(features) > 2 * _EDGE_ROWS:
+                edges = make(np.random.default_rng(0).choice(features, _EDGE_ROWS, replace=False))
+            return make(features, ref=edges)
 
         matrices = [context.cached(("binned", bins), binned) if plain else binned()]
         if held is not None:
@@ -74,14 +86,21 @@ class XGBoost(Boosted):
     def keep(self, trees: xgboost.Booster) -> None:
         # A booster read back from its bytes would forget the fit's number of threads.
         self.trees, self._booster = bytes(trees.save_raw("ubj")), trees
+        vars(self).pop("_heaps", None)
 
     @cached_property
     def _booster(self) -> xgboost.Booster:
         return xgboost.Booster(model_file=bytearray(self.trees))
 
+    @cached_property
+    def _heaps(self) -> Heaps | None:
+        return Heaps.of(self._booster)
+
     def tree_scores(self, features: Matrix) -> Floats:
         if sparse.issparse(features):  # XGBoost takes only the older sparse class here
             features = sparse.csr_matrix(features)
+        elif len(features) >= MANY_ROWS and self._heaps:
+            return self._heaps.scores(features)
         return np.asarray(self._booster.inplace_predict(features, predict_type="margin"))
 
 
