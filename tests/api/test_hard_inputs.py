@@ -85,7 +85,7 @@ REFUSALS = {
         lambda d: {"lower": np.where(INDEX == 7, 55, d.lower), "upper": d.upper * 0 + 44},
         r"row 7\b.*55.*44",
     ),
-    "pairs alone": (lambda d: {"pairs": d.pairs}, "no units.*--quantiles"),
+    "bounded pairs": (lambda d: {"pairs": d.pairs, "bounds": (0, 100)}, "no units.*--quantiles"),
     "a median alone": (lambda d: {"pairs": d.pairs, "quantiles": {0.5: 20}}, "no scale"),
     "equal quantiles": (lambda d: {"pairs": d.pairs, "quantiles": {0.2: 3, 0.8: 3}}, "no scale"),
     "falling quantiles": (

@@ -108,11 +108,6 @@ class Posterior:
         return np.asarray(ndtr(draws / np.sqrt(variance)[:, None]))
 
 
-def own_estimates(problem: Problem, forecast: Forecast) -> Forecast:
-    """Condition the out-of-fold forecast of the training rows on each row's own labels."""
-    return Posterior(problem, forecast).forecast
-
-
 def conditioned(
     forecast: Forecast, labels: Mapping[str, Supervision], learnt: Mapping[str, State]
 ) -> Forecast:

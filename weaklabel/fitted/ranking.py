@@ -55,7 +55,7 @@ def ranking(training: Training) -> pd.DataFrame:
     """The rows in order of rank, with their `name`, estimate and bands."""
     ids, ranks = training.table.ids, training.joint.ranks
     names = np.arange(len(training.table)) if ids is None else ids
-    frame = pd.DataFrame({"name": names, **ranks, **training.joint.forecast.summary()})
+    frame = pd.DataFrame({"name": names, **ranks, **training.posterior.summary()})
     return frame.sort_values("rank", kind="stable")
 
 
