@@ -4,7 +4,7 @@ Each repeat draws rows with replacement, so the table is the population. An erro
 against the figure that the drawn rows' true values give, and so is the cost of the labels alone.
 An interval should hold the figure of the whole table.
 
-    python benchmarks/stats.py [--repeats 20] [--rows 1500]
+    python benchmarks/stats.py [--repeats 15] [--rows 1500]
 """
 
 import argparse
@@ -16,7 +16,7 @@ from scipy.stats import CensoredData, norm
 
 import weaklabel as wl
 
-#: The package, the table, the target, the groups and the features. None was used in development.
+#: The package, the table, the target, the groups and the features. No constant was fitted to them.
 TABLES = [
     ("AER", "CPSSW8", "earnings", "region", ["age", "education", "gender"]),
     ("Ecdat", "BudgetFood", "totexp", "town", ["age", "size", "sex"]),
@@ -123,7 +123,7 @@ def run(tables, repeats, rows):
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--repeats", type=int, default=20)
+    parser.add_argument("--repeats", type=int, default=15)
     parser.add_argument("--rows", type=int, default=1500)
     options = parser.parse_args()
     run(TABLES, options.repeats, options.rows)

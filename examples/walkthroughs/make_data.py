@@ -19,6 +19,7 @@ def survey():
     answer = np.array([*brackets, "$60,000 or more"])[np.digitize(income, [15e3, 25e3, 4e4, 6e4])]
     answer[random.random(n) < 0.08] = "Refused"
     columns = {"age": age, "hours": hours, "degree": degree, "income": answer}
+    columns["weight"] = np.where(age < 35, 1.6, 0.8)  # the young are harder to reach
     return pd.DataFrame({"person": [f"P{k:04}" for k in range(n)], **columns})
 
 
@@ -31,6 +32,7 @@ def wells():
     return pd.DataFrame(
         {
             "site": [f"S{k:02}" for k in site],
+            "aquifer": np.where(depth < 35, "shallow", "deep"),
             "depth": depth,
             "ph": ph,
             "flag": np.where(arsenic < limit, "<", "="),

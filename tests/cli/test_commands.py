@@ -1,4 +1,4 @@
-"""`inspect`, `evaluate` and `predict`."""
+"""Every command that reads a table, but for `fit`."""
 
 import json
 from pathlib import Path
@@ -111,3 +111,40 @@ def test_predict_says_how_the_table_was_read(run_command, fitted, fresh):
     assert (status, len(out.splitlines())) == (0, 6)
     assert out.startswith("item,prediction,median,lower,upper\n0000,")
     assert err.startswith("Note: ")
+
+
+def test_predict_takes_levels_a_limit_kept_columns_and_labels(run_command, fitted, fresh):
+    fitted("exact").save("m.wlm")
+    fresh.table[:5].assign(zip="00501", age=60).to_csv("d.csv", index=False)
+    args = "--levels", "0.5,0.95", "--above", "59", "--keep", "zip", "--lower", "age"
+    header, first = run_command("predict", "m.wlm", "d.csv", *args)[1].splitlines()[:2]
+    assert header == "item,zip,prediction,median,lower,upper,q0.5,q0.95,p_above"
+    assert first.startswith("0000,00501,")
+    assert first.endswith(",1")
+
+
+def test_stats_impute_and_explain_write_what_python_gives(run_command, fitted, world):
+    world.table.assign(lo=world.floor, hi=world.floor + 10)[:80].to_csv("d.csv", index=False)
+    labels, flags = (
+        {"id": "item", "lower": "lo", "upper": "hi"},
+        ["--id", "item", "--lower", "lo", "--upper", "hi"],
+    )
+    fitted("exact").save("m.wlm")
+    for args, wanted in [
+        (
+            ["stats", "d.csv", *flags, "--by", "kind", "--below", "45"],
+            wl.stats("d.csv", by="kind", below=45, **labels),
+        ),
+        (["impute", "d.csv", *flags, "--draws", "2"], wl.impute("d.csv", draws=2, **labels)),
+        (["explain", "m.wlm", "d.csv"], wl.load("m.wlm").explain("d.csv")),
+    ]:
+        assert run_command(*args, "--out", "o.parquet")[0] == 0
+        pd.testing.assert_frame_equal(pd.read_parquet("o.parquet"), wanted, check_dtype=False)
+        status, _, err = run_command(*args, "--out", "./d.csv")
+        assert (status, "would overwrite an input" in err) == (2, True)
+
+
+def test_running_out_of_memory_is_one_line(run_command, monkeypatch):
+    monkeypatch.setattr("weaklabel.api.answers.read_dataset", lambda *a, **k: np.empty(2**58, "u1"))
+    status, _, err = run_command("stats", "d.csv")
+    assert (status, err.count("\n"), "out of memory" in err) == (1, 1, True)

@@ -39,18 +39,25 @@ def test_brackets(follow):
     estimates, answers = pd.read_csv("income/estimates.csv"), pd.read_csv("survey.csv")["income"]
     assert estimates["prediction"][answers == "$15,000 to 24,999"].between(15e3, 25e3).all()
     assert (estimates["prediction"][answers == "Refused"] > 0).all()
+    figures = pd.read_csv("income_figures.csv").set_index(["statistic", "degree"])["estimate"]
+    assert figures["share_below"][["none", "school", "university"]].is_monotonic_decreasing
+    assert len(pd.read_csv("imputed.csv")) == 20 * len(answers)
 
 
 def test_detection_limits(follow):
     follow("detection-limits")
     wells, estimates = pd.read_csv("wells.csv"), pd.read_csv("arsenic/estimates.csv")["prediction"]
     assert ((estimates < wells["arsenic"] - 1e-9) == (wells["flag"] == "<")).all()
+    means = pd.read_csv("arsenic_figures.csv").query("statistic == 'mean'").set_index("aquifer")
+    assert means["upper"]["deep"] < 1 < means["lower"]["shallow"]
 
 
 def test_lost_sales(follow):
     follow("lost-sales")
     sales, estimates = pd.read_csv("sales.csv"), pd.read_csv("demand/estimates.csv")["prediction"]
     assert ((estimates > sales["sold"] + 1e-9) == (sales["stock_left"] == 0)).all()
+    assert pd.read_csv("past.csv").eval("prediction >= sold").all()
+    assert pd.read_csv("orders.csv").eval("median < `q0.9` <= upper").all()
 
 
 def test_pairwise_judgements(follow):

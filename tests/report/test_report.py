@@ -25,6 +25,9 @@ def test_the_page_has_every_section_and_no_undefined_number(fitted, kind):
     html = fitted(kind).report().html
     wanted = {"trust", "labels", "leaderboard", "calibration", "importance", "effects"}
     assert wanted | {"coefficients"} <= set(sections(html))
+    order = ["distribution", "groups", "importance", "trust", "calibration", "leaderboard"]
+    assert [name for name in sections(html) if name in order] == order
+    assert (sections(html)[0] == "ranking") == (kind in ("pairs", "mixed", "crossover"))
     assert ("crossover" in sections(html)) == (kind == "crossover")
     assert not re.search(r"\b(nan|inf|None)\b", html)
 
@@ -69,6 +72,32 @@ def test_the_distribution_is_set_against_brackets_and_quantiles(fitted, world):
         assert table.loc[value, "implied"] == pytest.approx(level, abs=0.02)
 
 
+@pytest.mark.parametrize("kind", ["exact", "brackets", "censored", "pairs"])
+def test_the_findings_match_the_true_values(fitted, world, kind):
+    report = fitted(kind).report()
+    found = report.statistics.set_index("statistic")
+    for name, truth in (("mean", world.y.mean()), ("q0.9", np.quantile(world.y, 0.9))):
+        assert found["estimate"][name] == pytest.approx(truth, abs=2.5)
+        assert found["lower"][name] < truth < found["upper"][name]
+    means = report.groups["kind"].query("statistic == 'mean'").set_index("value")["estimate"]
+    np.testing.assert_allclose(
+        means, pd.Series(world.y).groupby(world.table["kind"]).mean(), atol=1
+    )
+    assert "highest for “z”" in report.html
+
+
+def test_it_names_the_target_and_its_unit_and_uses_the_weights(world):
+    weights = np.where(world.table["a"] > 0, 4.0, 1.0)
+    text = [f"${low:.0f} to ${low + 10:.0f}" for low in world.floor]
+    table = world.table.assign(fee=text, w=weights)
+    report = wl.train(table, id="item", interval="fee", weight="w").report()
+    mean = report.statistics["estimate"][0]
+    assert mean == pytest.approx(np.average(world.y, weights=weights), abs=0.5)
+    assert "<h1><bdi>fee</bdi>, in <bdi>$</bdi></h1>" in report.html
+    assert f"The mean is ${number(float(mean))} " in report.html
+    assert "use the sampling weights" in report.html
+
+
 def test_the_baseline_knows_nothing(fitted, world):
     training = fitted("exact").training
     blind = checks.baseline_measures(training)
@@ -95,7 +124,7 @@ def test_a_blend_of_linear_fits_has_coefficients(world):
 
 def test_text_dates_gaps_and_windows(world):
     table = world.table.assign(
-        words=np.where(world.y > 50, "high and mighty", "low and humble"),
+        words=np.where(world.y + 4 * np.cos(range(600)) > 50, "high and mighty", "low and humble"),
         day=pd.date_range("2024-01-01", periods=len(world.y)),
         a=world.table["a"].mask(world.table["idle"] < 0.1),
     )

@@ -1,11 +1,18 @@
 """The frames that users get: our columns beside some of their own."""
 
 from collections.abc import Container, Iterable, Mapping
+from contextlib import suppress
 from typing import Any
 
+import numpy as np
 import pandas as pd
+import pyarrow.compute as pc
 
+from weaklabel.base.errors import InputError
 from weaklabel.tables import Column, Table
+from weaklabel.tables.cells.words import is_missing
+
+_PLAIN_NUMBER = r"^-?(0|[1-9]\d{0,14})([.,]\d+)?([eE][-+]\d+)?$"
 
 
 def with_ids(
@@ -24,13 +31,19 @@ def with_ids(
 
 
 def cells(column: Column) -> Any:
-    """A column as it was given: numbers as numbers, and text, such as `007`, as text."""
-    if column.kind == "U":
-        return column.typed.to_pandas().array
-    if column.as_typed and column.kind in "iu":
-        plain = Column(column.name, column.values, column.origin).typed
-        return column.values if plain.equals(column.typed) else column.typed.to_pandas().array
-    return column.values
+    """A column as it was given. From a file, plain numbers are numbers, and `007` stays text."""
+    if not column.origin.in_file:
+        return column.typed.to_pandas().array if column.kind == "U" else column.values
+    if column.kind in "bM" or (column.kind != "U" and not column.as_typed):
+        return column.values
+    text = column.typed
+    others = text.filter(pc.invert(pc.match_substring_regex(text, _PLAIN_NUMBER))).unique()
+    with suppress(InputError):  # an ambiguous number stays as it was typed
+        if len(others) < 10 and all(map(is_missing, others.to_pylist())):
+            numbers = column.numbers()
+            whole = (np.abs(numbers) < 1e15) & (numbers == numbers.round())
+            return numbers.astype(np.int64) if whole.all() else numbers
+    return text.to_pandas().array
 
 
 def unused(name: str, taken: Container[str], suffix: str) -> str:

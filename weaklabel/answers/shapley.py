@@ -21,7 +21,7 @@ def contributions(fitted: Fitted, table: Table) -> tuple[float, Floats, Floats]:
     """The baseline; each input's part (rows, inputs); and the predictions, which are their sum."""
     features, prediction = fitted.features, fitted.forecast(table).prediction()
     X, count = features.transform(table), len(features.inputs)
-    if (others := getattr(fitted, "background", None)) is None:
+    if (others := fitted.background) is None:
         others = background(features, X)
         table.notes.append(
             "This model's file holds no background, so the baseline is from these rows."

@@ -160,7 +160,7 @@ class _Job:
             training = tune(self.data, self.registry, keywords, self.began).training
             assert training is not None
             if not single:
-                return Coupled(training, Design.of(X))
+                return Coupled(training, Design.of(X), training.given)
             scores = training.forecast.location[training.given]
         if len(by) == 1:  # the groups' own effects take its place
             X = X[:, [source != by[0] for source in dataset.features.sources]]

@@ -126,10 +126,9 @@ class Predictor(Fitted):
         """Each training row's value given its features and its own labels, with a 90% band."""
         if self.training is None:
             raise InputError("a loaded model holds no training rows. See estimates.csv in its run")
-        rows = self.training.given
-        return with_ids(
-            self.training.table.take(rows), self.training.posterior.take(rows).summary()
-        )
+        training, rows = self.training, self.training.given
+        ranks = {name: values[rows] for name, values in training.joint.ranks.items()}
+        return with_ids(training.table.take(rows), training.posterior.take(rows).summary() | ranks)
 
     @property
     def judges(self) -> pd.DataFrame | None:

@@ -58,17 +58,20 @@ class Axis:
         warp = np.log if self.log else np.asarray
         return np.asarray(np.interp(warp(values), warp(ends), [start, end])).round(1)
 
-    def ticks(self, start: float, end: float) -> list[tuple[float, str]]:
-        """The pixel and the label of a few round values."""
+    def round_values(self) -> list[float]:
+        """A few round values in the range."""
         if self.log:
             first, last = math.ceil(math.log10(self.low)), math.floor(math.log10(self.high))
-            values = [10.0**k for k in range(first, last + 1, max(last - first, 0) // 7 + 1)]
-        else:
-            least = (self.high - self.low) / self.most_ticks
-            decade = 10.0 ** math.floor(math.log10(least))
-            step = next(m * decade for m in (1, 2, 5, 10) if m * decade >= least)
-            first, last = math.ceil(self.low / step - 1e-9), math.floor(self.high / step + 1e-9)
-            values = [k * step for k in range(first, last + 1)]
+            return [10.0**k for k in range(first, last + 1, max(last - first, 0) // 7 + 1)]
+        least = (self.high - self.low) / self.most_ticks
+        decade = 10.0 ** math.floor(math.log10(least))
+        step = next(m * decade for m in (1, 2, 5, 10) if m * decade >= least)
+        first, last = math.ceil(self.low / step - 1e-9), math.floor(self.high / step + 1e-9)
+        return [k * step for k in range(first, last + 1)]
+
+    def ticks(self, start: float, end: float) -> list[tuple[float, str]]:
+        """The pixel and the label of each of those values."""
+        values = self.round_values()
         return list(zip(self.place(values, start, end), map(self.label, values), strict=True))
 
 

@@ -4,11 +4,13 @@ import numpy as np
 import pandas as pd
 from scipy.special import ndtr
 
+from weaklabel.answers.posterior.beliefs import truncated
 from weaklabel.base.types import Bools, Floats, Ints
 from weaklabel.distributions.forecast import Forecast
 from weaklabel.distributions.noise import NOISES
 from weaklabel.fitted.evaluation import measures
 from weaklabel.fitted.rows import Training
+from weaklabel.losses.label_term import is_judged
 
 SAMPLE = 4000
 LEAST_LABELS = 20
@@ -37,8 +39,8 @@ def baseline_measures(training: Training) -> dict[str, float]:
 
 
 def _bounded(training: Training) -> Bools:
-    """The rows whose own value some label bounds."""
-    if (within := training.posterior.within) is None:
+    """The rows whose own value some label bounds. Truncated rows are no sample of the forecasts."""
+    if (within := training.posterior.within) is None or truncated(training.problem.labels):
         return np.zeros(len(training.forecast), bool)
     return np.isfinite(within[0]) | np.isfinite(within[1])
 
@@ -90,8 +92,11 @@ def choice_calibration(training: Training, name: str) -> pd.DataFrame | None:
         seen, opposite = (
             np.exp(-term.losses(sign * own.location, own.scale) / weights) for sign in (1, -1)
         )
-    if not np.allclose(seen + opposite, 1, atol=1e-6) or np.allclose(seen, opposite):
+    total = seen + opposite
+    if not (is_judged(term) or np.allclose(total, 1, atol=1e-6)) or np.allclose(seen, opposite):
         return None
+    if is_judged(term):  # ties are left out
+        weights, seen, opposite = weights * (term.direction() != 0), seen / total, opposite / total
     stated, right = np.maximum(seen, opposite), (np.sign(seen - opposite) + 1) / 2
     cuts = np.quantile(stated, np.linspace(0, 1, int(np.clip(len(labels) // 60, 2, 8)) + 1)[1:-1])
     group = np.searchsorted(cuts, stated)

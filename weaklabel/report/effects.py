@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
+from weaklabel.answers.shapley import input_codes, mix
 from weaklabel.base.types import Bools, Floats, Matrix
 from weaklabel.features.parts.categories import Categories
 from weaklabel.fitted.model import Fitted
@@ -35,11 +36,13 @@ class Probe:
     def __init__(self, fitted: Fitted, training: Training) -> None:
         self.fitted, self.features, X = fitted, fitted.features, training.problem.X
         self.room = _CELLS // (1 if sparse.issparse(X) else max(X.shape[1], 1))
-        rows = sample(np.ones(X.shape[0], bool), int(np.clip(self.room, 50, 2000)))
-        rows = np.random.default_rng(0).permutation(rows)
+        size, rng = int(np.clip(self.room, 50, 2000)), np.random.default_rng(0)
+        if (weights := training.problem.scale.weights) is None:
+            rows = rng.permutation(sample(np.ones(X.shape[0], bool), size))
+        else:
+            rows = rng.choice(len(weights), size, p=weights / weights.sum())
         self.X, self.location = X[rows], training.forecast.location[rows]
-        codes = {name: code for code, name in enumerate(self.features.inputs)}
-        self.source = np.array([codes[name] for name in self.features.sources], int)
+        self.source = input_codes(fitted)
 
     def importance(self) -> pd.DataFrame:
         """For each `feature`, the mean `change` in a prediction when it is another row's."""
@@ -47,7 +50,7 @@ class Probe:
         size = int(np.clip(min(_SWAPS, self.room) // (len(codes) + 1), 8, 300))
         rows = np.arange(size) % self.X.shape[0]
         base, donors = self.X[rows], self.X[self._donors(size)]
-        blocks = [base, *(_mix(base, donors, self.source == code) for code in codes)]
+        blocks = [base, *(mix(base, donors, self.source == code) for code in codes)]
         predictions = self._predict(blocks).reshape(len(blocks), size)
         names = [self.features.inputs[code] for code in codes]
         change = np.abs(predictions[1:] - predictions[0]).mean(axis=1)
@@ -68,7 +71,7 @@ class Probe:
         background, blocks = np.argsort(self.location, kind="stable")[ranks], []
         for values, columns, rows in sweeps.values():
             base = self.X[np.tile(background, len(values))]
-            blocks.append(_mix(base, rows[np.repeat(np.arange(len(values)), size)], columns))
+            blocks.append(mix(base, rows[np.repeat(np.arange(len(values)), size)], columns))
         means = iter(self._predict(blocks).reshape(-1, size).mean(axis=1))
         return {
             name: pd.DataFrame([(v, next(means)) for v in values], columns=["value", "prediction"])
@@ -134,13 +137,3 @@ class Probe:
         raw = self.features.centre[own[0]] + self.features.spread[own[0]] * x
         values = list(pd.to_datetime(raw, unit="D")) if kind == "date" else raw.tolist()
         return values, np.outer(x, own == own[0])
-
-
-def _mix(base: Matrix, donors: Matrix, columns: Bools) -> Matrix:
-    """`base`, with these columns from `donors`."""
-    if not sparse.issparse(base):
-        return np.where(columns, donors, base)
-    kept, given = base.copy(), donors.copy()
-    kept.data[columns[kept.indices]] = 0
-    given.data[~columns[given.indices]] = 0
-    return kept + given

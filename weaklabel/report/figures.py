@@ -64,7 +64,7 @@ def distribution(table: pd.DataFrame, quantiles: list[tuple[float, float]]) -> C
     log = spans_decades(table)
     table = table[table["value"] > 0] if log else table
     chart = Chart(
-        "How the target is spread",
+        "Does the model match the labels?",
         Axis.around("Value" + " (log scale)" * bool(log), table["value"], log=log),
         Axis("Rows at or below it", 0, 1, label=percent),
         "The line adds up the rows’ forecasts.",

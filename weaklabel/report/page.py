@@ -1,5 +1,6 @@
 """Gathers the report's figures, and renders them."""
 
+from contextlib import suppress
 from functools import cache, cached_property
 from os import PathLike
 from pathlib import Path
@@ -17,8 +18,9 @@ from weaklabel.contracts.rule import Rule
 from weaklabel.contracts.supervision import Supervision
 from weaklabel.fitted.coefficients import coefficient_table, in_units, linear_members
 from weaklabel.fitted.model import Fitted
-from weaklabel.report import charts, checks, figures, verdict
+from weaklabel.report import charts, checks, figures, headline, ranking, verdict
 from weaklabel.report.effects import Probe
+from weaklabel.report.overview import Overview
 
 _MOST_TRIALS, _MOST_COEFFICIENTS = 10, 40
 
@@ -38,13 +40,25 @@ class Report:
         self._labels = {name: kind.present(facts[name]) for name, kind in kinds.items()}
         self._measures = {k: v for kind in kinds.values() for k, v in kind.measures.items()}
         self._quantiles = [pair for each in self._labels.values() for pair in each.quantiles]
-        self._sweep = find("rule", self._summary["rule"], Rule).sweep(self._summary)
+        self._sweep = None
+        with suppress(Exception):  # a plugin's fault must not cost the user a finished run
+            self._sweep = find("rule", self._summary["rule"], Rule).sweep(self._summary)
 
     def __repr__(self) -> str:
         return f"{verdict.learnt(self._summary, self._labels)}\n{self._words()['quality']}"
 
     def _repr_html_(self) -> str:
         return _render("frame.html", page=self.html)
+
+    @cached_property
+    def statistics(self) -> pd.DataFrame:
+        """The target's figures, in the columns that `stats` gives."""
+        return self._overview.figures if self._overview else pd.DataFrame()
+
+    @cached_property
+    def groups(self) -> dict[str, pd.DataFrame]:
+        """For the categories that matter most, each `value`'s `share` of the rows and figures."""
+        return self._overview.groups if self._overview else {}
 
     @cached_property
     def findings(self) -> list[Finding]:
@@ -95,6 +109,7 @@ class Report:
         return _render(
             "page.html",
             **self._words(),
+            **self._headline(),
             data=training and Path(training.table.name).name,
             findings=self.findings,
             measures=verdict.measures(self._summary, baseline, self._measures),
@@ -130,6 +145,22 @@ class Report:
         if self._training is None or not self._fitted.features.inputs:
             return None
         return Probe(self._fitted, self._training)
+
+    @cached_property
+    def _overview(self) -> Overview | None:
+        ranked = self.importance["feature"].tolist()
+        return None if self._training is None else Overview(self._fitted, self._training, ranked)
+
+    def _headline(self) -> dict[str, Any]:
+        own, target = self._overview, headline.Target.of(self._summary)
+        return {
+            "target": target,
+            "basis": own and headline.basis(own),
+            "ranking": ranking.section(self._fitted),
+            "spread": own and target.scaled and headline.spread(own, self.distribution, target),
+            "groups": own and headline.groups(own, target),
+            "drivers": headline.drivers(self.importance),
+        }
 
     def _words(self) -> dict[str, Any]:
         summary, factors, own = self._summary, None, None

@@ -1,4 +1,4 @@
-"""The plain words at the head of the report."""
+"""The plain words on how far to trust a model."""
 
 from collections.abc import Mapping
 from typing import Any
@@ -66,7 +66,9 @@ def tiles(
     summary: Mapping[str, Any], factors: tuple[float, float] | None, own: float | None
 ) -> list[tuple[str, str, str]]:
     """Three headline figures, each with a heading and a gloss."""
-    error = ("Typical error", "estimated RMSE", number(summary["estimated_rmse"]))
+    ends = " to ".join(map(number, summary.get("estimated_rmse_range") or ()))
+    gloss = f"estimated RMSE; likely {ends}" if ends else "estimated RMSE"
+    error = ("Typical error", gloss, number(summary["estimated_rmse"]))
     baseline = ("Baseline", "with no features", number(summary["baseline_rmse"]))
     if not summary["features"] and own is not None:
         return [("Own estimates", "estimated RMSE", number(own)), baseline]
@@ -75,7 +77,11 @@ def tiles(
         return [
             ("Typical miss", "as a factor", ours),
             ("Baseline", "with no features", blind),
-            ("Estimated RMSE", f"baseline {baseline[2]}", error[2]),
+            (
+                "Estimated RMSE",
+                f"likely {ends}; " * bool(ends) + f"baseline {baseline[2]}",
+                error[2],
+            ),
         ]
     return [error, baseline, ("Error removed", "by the features", percent(max(gain(summary), 0)))]
 
@@ -115,19 +121,21 @@ def _evidence(summary: Mapping[str, Any], labels: Descriptions) -> Finding:
     if not held:
         return Finding(
             "care",
-            "No rows were held out, so the error above comes from the rows that trained the "
+            "No rows were held out, so the estimated error comes from the rows that trained the "
             "model, and may be too low.",
         )
     if "rmse" not in held:
         return Finding(
-            "care",
-            "The error above is estimated, not measured: no true value was there to check it on. "
+            "note",
+            "The error is estimated, not measured: no true value was there to check it on. "
             "It follows from how well the model foretold labels that it had not seen, and it runs "
             "low if the target has more extreme values than the labels reveal.",
         )
     text = f"On exact values that the model had not seen, the error was {number(held['rmse'])}."
     if not all(each.exact or each.quantiles for each in labels.values()):
-        text += " Rows with exact values may not be typical, so the estimate above covers all rows."
+        text += (
+            " Rows with exact values may not be typical, so the estimated error covers all rows."
+        )
     alike = 2 / 3 < held["rmse"] / (summary["estimated_rmse"] or 1) < 1.25
     return Finding("good" if alike else "care", text)
 

@@ -5,7 +5,6 @@ model only places values inside their labels. The model also adds a few rows of 
 group. They steady a small group, and stand for the values that a small sample happened to miss.
 """
 
-from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -36,6 +35,10 @@ _GOLDEN = (5**0.5 - 1) / 2
 type Atoms = tuple[Floats, Floats, Floats, Ints]
 
 
+def _under(values: Floats, line: float | None) -> Floats:
+    return 1.0 * (values < (np.inf if line is None else line))
+
+
 class _Nodes:
     """Rows as values to be weighted: an exact row as itself, and any other as a few quantiles."""
 
@@ -64,7 +67,7 @@ class _Nodes:
         else:
             values = confined(own, latent_quantiles(own, self.levels))
         flat = np.append(self.values, values)
-        under = 1.0 * (flat < (np.inf if line is None else line))
+        under = _under(flat, line)
         if line is not None and self.count >= _NODES and not own.link.step:
             # A value stands for all those nearer to it than to its neighbours.
             middles = (values[:, 1:] + values[:, :-1]) / 2
@@ -95,10 +98,11 @@ class Estimator:
     def table(self, coverage: float, rng: np.random.Generator, most: int = 200) -> pd.DataFrame:
         """`group`, `statistic`, `estimate`, `se`, `lower` and `upper`, from `most` draws."""
         sample, names, first = self.sample, self.figures.names, self.best[0][1].own
-        fine = _Nodes(first, sample, _FINE, _NODES)
-        own, borrowed = self._estimate(fine), self._borrowed()
-        estimate = own.copy() if borrowed is None else self._estimate(fine, borrowed)
-        counted = sample.counts.max() > 1
+        # No other rows fill the gaps between a counted row's values.
+        counted = bool(sample.counts.max() > 1)
+        fine = _Nodes(first, sample, _FINE, _NODES * (1 + counted))
+        own = self._estimate(fine)
+        estimate = self._estimate(fine, borrowing=True) if sample.groups.any() else own.copy()
         nodes = _Nodes(first, sample, _COARSE, _NODES if counted else 1 + (len(sample) < 3e4))
         count = int(np.clip(_WORK // len(nodes.groups), 50, most))
         draws = np.array(
@@ -121,6 +125,10 @@ class Estimator:
             }
         )
 
+    def rough(self) -> Floats:
+        """The estimates (groups, statistics) alone, from fewer values."""
+        return self._estimate(_Nodes(self.best[0][1].own, self.sample, _COARSE, 2))
+
     def notes(self) -> list[str]:
         """Say where the figures rest on the model more than on the labels."""
         scale, own, notes = self.posterior.scale, self.best[0][1].own, []
@@ -136,8 +144,11 @@ class Estimator:
             np.average(chance_above(own, np.full(len(own), end)), weights=self.sample.weights)
             for end in (high, low - 1e-9 * (high - low))
         )
-        for share, side, end in ((above, "above", high), (1 - not_below, "below", low)):
-            if share > _UNSEEN_SHARE:
+        sides = zip(
+            (1 - not_below, above), ("below", "above"), (low, high), scale.edges, strict=True
+        )
+        for share, side, end, edge in sides:
+            if share > _UNSEEN_SHARE * (3 if np.isfinite(edge) else 1):  # an edge hems them in
                 notes.append(
                     f"About {share:.0%} of the values lie {side} {number(float(end), 6)}, beyond "
                     "every label. Figures that depend on how far they go rest on the fitted tail."
@@ -147,28 +158,33 @@ class Estimator:
     def _seen(self, belief: Belief) -> Belief:
         return Belief(belief.new, belief.new) if self.modelled else belief
 
-    def _borrowed(self) -> Floats | None:
-        """For each row, the weight of new rows like it. Exact values are reported as they are."""
-        sample, within = self.sample, self.best[0][1].own.within
-        if len(sample.sizes) == 1 or within is None:
-            return None
+    def _borrowed(self, new: Forecast) -> list[Atoms]:
+        """The model's own rows for each group. Exact values are reported as they are."""
+        sample, within, size = self.sample, self.best[0][1].own.within, len(self.sample.sizes)
+        if within is None:
+            return []
         inexact = sample.total(self.weights * np.not_equal(*within)) / sample.sizes
-        return self.weights * (_ADDED * inexact / sample.sizes)[sample.groups]
+        count = int(np.clip(_FINE // size, 32, 500))
+        groups = np.repeat(np.flatnonzero(inexact), count)
+        like = new.take(sample.pick(groups, np.random.default_rng(0)))
+        levels = (np.arange(len(groups))[:, None] % count + 0.5) / count
+        values = confined(like, latent_quantiles(like, levels))[:, 0]
+        return [
+            (values, _ADDED * inexact[groups] / count, _under(values, self.figures.below), groups)
+        ]
 
-    def _estimate(self, nodes: _Nodes, borrowed: Floats | None = None) -> Floats:
+    def _estimate(self, nodes: _Nodes, borrowing: bool = False) -> Floats:
         """The beliefs' figures, averaged in logarithms where they can be, lest one tail decide."""
         found, line = [], self.figures.below
         for _, belief in self.best:
             parts = [nodes.atoms(belief.own, self.weights, line)]
-            if borrowed is not None and borrowed.any():
-                new = _Nodes(belief.new, replace(self.sample, weights=borrowed), _FINE // 4, 1)
-                parts.append(new.atoms(belief.new, borrowed, line))
-            found.append(self._figures(parts))
+            found.append(self._figures(parts + (self._borrowed(belief.new) if borrowing else [])))
         each, weights = np.array(found), np.array([weight for weight, _ in self.best])
         least = each.min(axis=0)
         ratios = np.where(least > 0, each / np.where(least > 0, least, 1), 1.0)
         geometric = least * np.exp(np.tensordot(weights, np.log(ratios), 1))
-        return np.where(least > 0, geometric, least + np.tensordot(weights, each - least, 1))
+        plain = least + np.tensordot(weights, each - least, 1)
+        return np.asarray(np.where(least > 0, geometric, plain))
 
     def _figures(self, parts: list[Atoms]) -> Floats:
         joined: list[Any] = [np.concatenate(each) for each in zip(*parts, strict=True)]
@@ -183,8 +199,7 @@ class Estimator:
         groups = np.repeat(np.arange(len(sample.sizes)), _ADDED)
         like = belief.new.take(sample.pick(groups, rng))
         values = unseen.values(like, rng.random((len(groups), 1)), np.empty(0, int))[:, 0]
-        under = 1.0 * (values < (np.inf if line is None else line))
-        added = values, rng.standard_exponential(len(groups)), under, groups
+        added = values, rng.standard_exponential(len(groups)), _under(values, line), groups
         return self._figures([own, added])
 
     def _intervals(

@@ -11,9 +11,9 @@ from weaklabel.contracts.scale import Scale
 from weaklabel.distributions.forecast import Forecast
 from weaklabel.distributions.link import UNBOUNDED
 
-#: The s.d. of the logarithm of how much further the values beyond every label may reach.
+#: The s.d. of the logarithm of how much further the values below, and above, every label may reach.
 #: Fitted tails missed by about this much on 25 public tables of wages, prices and spending.
-_TAIL_SD = 0.25
+_TAIL_SD = (0.4, 0.25)
 #: The s.d. of the tilt of the density across one range, as when values heap at round numbers.
 _HEAPING_SD = 0.17
 

@@ -117,10 +117,10 @@ class Quick:
 
 
 class Coupled:
-    """A fit's posterior, for labels that tie rows together. The rows are drawn jointly."""
+    """A fit's posterior, for labels that tie rows together. Its `rows` are drawn jointly."""
 
-    def __init__(self, training: Training, design: Design) -> None:
-        self.training, self.scale, rows = training, training.problem.scale, training.given
+    def __init__(self, training: Training, design: Design, rows: Ints) -> None:
+        self.training, self.scale, self.rows = training, training.problem.scale, rows
         self.own, self.new = training.posterior.take(rows), training.forecast.take(rows)
         # The coefficients are known as well as the labels narrow the rows that they act on.
         prior, given = self.new.moments()[1], self.own.moments()[1]
@@ -136,7 +136,7 @@ class Coupled:
         self, count: int, sample: Sample, rng: np.random.Generator
     ) -> Iterator[tuple[Floats, Belief]]:
         own, new = self.own, self.new
-        for levels in self.training.joint.levels(count, rng)[self.training.given].T:
+        for levels in self.training.joint.levels(count, rng)[self.rows].T:
             shift = self.root @ rng.normal(size=self.root.shape[1])
             moved = replace(own, location=own.location + shift * (own.scale / new.scale) ** 2)
             latent = latent_quantiles(moved, levels[:, None])[:, 0]
