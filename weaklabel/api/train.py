@@ -1,8 +1,11 @@
 """`train`: one model with given parameters, and no search."""
 
+import sys
 import time
-from collections.abc import Iterable, Mapping
+from collections.abc import Hashable, Iterable, Mapping
 from dataclasses import replace
+from functools import lru_cache
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -61,7 +64,7 @@ def train(
     sigma : a fixed noise scale, in s.d.s of the transformed labels. No rows are then held out.
     jobs : threads. By default one on small data, where more only contend, and else all cores.
     """
-    began, registry = time.time(), Registry(plugins)
+    began, registry = time.time(), _registry(plugins)
     kind = registry.find("model", model).load()
     params = {k if "." in k else f"{model}.{k}": v for k, v in (params or {}).items()}
     options = SearchOptions(None, 1, seed, [model], "best", params, noise, jobs=jobs, device=device)
@@ -93,6 +96,19 @@ def train(
     with limited(threads):
         fitted, study = search(dataset, problem, registry, options, Inline(threads), began)
     return Predictor(**vars(fitted), study=study)
+
+
+def _registry(plugins: Iterable[Any]) -> Registry:
+    """Finding plugins takes longer than a small fit, so it is repeated only after an install."""
+    if given := list(plugins):
+        return Registry(given)
+    paths = [Path(each) for each in sys.path if each]
+    return _installed(tuple((path, path.stat().st_mtime_ns) for path in paths if path.exists()))
+
+
+@lru_cache(1)
+def _installed(_stamps: Hashable) -> Registry:
+    return Registry()
 
 
 def _fit_once(

@@ -15,6 +15,7 @@ _LINEAR, _QUADRATIC = 100, 30
 _REACH = 2.5
 #: A level with fewer rows than this cannot show a noise of its own.
 _LEAST_ROWS = 20
+_BLOCK = 4096
 
 
 class Conditions(NamedTuple):
@@ -36,7 +37,7 @@ class Conditions(NamedTuple):
         """The training rows, as each was to the fold that scored it."""
         return cls(problem.X, problem.folds.newcomers(), problem.folds.horizons())
 
-    def take(self, rows: Ints) -> Conditions:
+    def take(self, rows: Ints | slice) -> Conditions:
         """Some of the rows."""
         return Conditions(*(None if each is None else each[rows] for each in self))  # type: ignore[arg-type]
 
@@ -89,7 +90,9 @@ class Spread:
         """These rows' location and log σ, given those that their scores alone imply."""
         if rows.newcomer is not None:
             location = location + rows.newcomer * (self.pull[0] + self.pull[1] * location)
-        return location, log_sigma + self.terms(rows) @ self.coef
+        blocks = (rows.take(slice(i, i + _BLOCK)) for i in range(0, len(location), _BLOCK))
+        shifts = [np.vecdot(self.terms(block), self.coef) for block in blocks]
+        return location, log_sigma + np.concatenate([[], *shifts])
 
 
 def _values(X: Matrix, columns: Ints) -> Floats:

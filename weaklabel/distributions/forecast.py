@@ -61,8 +61,11 @@ class Forecast:
 
     def mean(self) -> Floats:
         """Each row's expected value, in the target's units."""
-        means = [values @ weights for values, weights in self.nodes()]
-        return self._clip(np.concatenate([np.empty(0), *means])[:, None])[:, 0]
+        order = self._alike() if len(self) > _BLOCK else np.arange(len(self))
+        parts = [np.einsum("ij,j", values, weights) for values, weights in self.take(order).nodes()]
+        means = np.empty(len(self))
+        means[order] = np.concatenate([np.empty(0), *parts])
+        return self._clip(means[:, None])[:, 0]
 
     def variance(self) -> Floats:
         """Each row's variance: the squared error to expect of its mean."""
@@ -114,6 +117,14 @@ class Forecast:
         median, lower, upper = self.quantiles([0.5, (1 - coverage) / 2, (1 + coverage) / 2]).T
         return {"prediction": self.prediction(), "median": median, "lower": lower, "upper": upper}
 
+    def _alike(self) -> Ints:
+        """An order in which neighbours have nearly the same nodes.
+
+        A curve looks for each value beside the last one's knot, and only then searches for it.
+        """
+        ratio = max(np.sqrt(len(self)) / 4, 1)
+        return np.argsort(100 * np.round(ratio * self.scale) + self.location)
+
     def _clip(self, values: Floats) -> Floats:
         values = np.clip(values, *self.link.bounds)
         if self.within is None:
@@ -128,7 +139,7 @@ class Forecast:
         for start in range(0, len(self), _BLOCK):
             block = self.take(slice(start, start + _BLOCK))
             if self.within is None:
-                latent = block.location[:, None] + block.scale[:, None] * errors
-                yield self.link.value(latent), weights
+                latent = block.location + block.scale * errors[:, None]
+                yield self.link.value(latent).T, weights
             else:
                 yield block.quantiles(ndtr(nodes)), weights

@@ -65,38 +65,33 @@ def expected_errors(
             calibration.forecast(scores[rows], conditions._replace(newcomer=newcomer))
         )
 
-    def moment(truth: Forecast, predicted: Floats | float, power: int = 2) -> float:
+    def mean_square(truth: Forecast, predicted: Floats | None = None) -> float:
         ((values, chances),) = truth.nodes()
-        return float(
-            np.average(
-                (values - np.reshape(predicted, (-1, 1))) ** power @ chances, weights=weights
-            )
-        )
+        centre = values @ chances if predicted is None else predicted
+        return average(np.square(values - centre[:, None]) @ chances)
+
+    def average(values: Floats) -> float:
+        return float(np.average(values, weights=weights))
 
     newcomers = alone = None
     if subjects := problem.folds.subjects:
         # A new row is of a new subject about as often as a training row is its subject's only one.
         alone = (np.bincount(subjects.codes)[subjects.codes] == 1)[rows]
-        new = forecast(np.ones(len(rows), bool))
-        newcomers = moment(new, new.mean()) ** 0.5
+        newcomers = mean_square(forecast(np.ones(len(rows), bool))) ** 0.5
     own = forecast(alone)
-    mean = own.mean()
+    ((values, chances),) = own.nodes()
+    mean = np.clip(values @ chances, *own.link.bounds)
     predicted = mean if point is None else point[rows]
-    square = moment(own, predicted) or 1e-300
+    squares = np.square(values - predicted[:, None])
+    square = average(squares @ chances) or 1e-300
     tails = [
-        moment(replace(own, link=replace(own.link, transform=each)), predicted)
+        mean_square(replace(own, link=replace(own.link, transform=each)), predicted)
         for each in calibrated.tails
     ]
     lighter, heavier = np.abs(np.log(np.array(tails or [square] * 2) / square)) / 2
-    luck = (
-        np.log1p(
-            np.sqrt(
-                moment(own, predicted, 4) / square / square / (size * problem.scale.effective_share)
-            )
-        )
-        / 2
-    )
-    baseline = moment(own, float(np.average(mean, weights=weights)))
+    kurtosis = average(np.square(squares / square) @ chances)
+    luck = np.log1p(np.sqrt(kurtosis / (size * problem.scale.effective_share))) / 2
+    baseline = average(np.square(values - average(mean)) @ chances)
     return Errors(
         square**0.5, baseline**0.5, np.array([calibrated.error, lighter, heavier, luck]), newcomers
     )

@@ -46,7 +46,7 @@ class Familiar:
         if len(scaled):
             values = _dense(X[:, scaled]) if sparse.issparse(X) else X
             chosen = slice(None) if sparse.issparse(X) else scaled
-            low[scaled], high[scaled] = values.min(axis=0)[chosen], values.max(axis=0)[chosen]
+            low[scaled], high[scaled] = (_down(f, values)[chosen] for f in (np.minimum, np.maximum))
         mean, variance, _ = forecast.moments()
         subjects = clock = None
         if folds.subjects:
@@ -151,6 +151,15 @@ def widened(
     return forecast.widened(
         np.minimum(extra, familiar.variance)
     ) if extra.any() else forecast, notes
+
+
+def _down(extreme: np.ufunc, values: Floats) -> Floats:
+    """Each column's extreme. NumPy is slow down short rows, so many are first laid end to end."""
+    whole, width = len(values) // 64 * 64, values.shape[1]
+    if whole:
+        folded = extreme.reduce(values[:whole].reshape(-1, 64 * width))
+        values = np.vstack([folded.reshape(64, width), values[whole:]])
+    return np.asarray(extreme.reduce(values))
 
 
 def _dense(X: Matrix) -> Floats:

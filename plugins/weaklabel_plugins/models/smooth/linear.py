@@ -78,8 +78,8 @@ class Linear(Model):
             penalty,
             start=start,
             learn_sigma=learn_sigma,
-            # A warm start is close enough for each step to square the error that is left.
-            tolerance=0.03 if columns > _WIDE else 1e-8 if start is None else 1e-2,
+            # The last step squares the error that is left.
+            tolerance=0.03 if columns > _WIDE else 1e-4 if start is None else 1e-2,
             deadline=context.deadline,
         )
 

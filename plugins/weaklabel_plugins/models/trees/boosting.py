@@ -1,12 +1,15 @@
 """The boosting loop that both kinds of tree share."""
 
 from abc import abstractmethod
+from collections.abc import Callable
+from functools import partial
 from typing import Any, Protocol
+lazy from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 from scipy import sparse
 
-from weaklabel import NOISES, Constant, Context, Floats, Matrix, Model, Objective, Shape
+from weaklabel import NOISES, Constant, Context, Floats, LabelTerm, Matrix, Model, Objective, Shape
 from weaklabel_plugins.models.smooth.linear import Linear
 from weaklabel_plugins.models.smooth.splines import Splines
 from weaklabel_plugins.models.stopping import Stopper
@@ -17,6 +20,7 @@ MAX_STEP = 3.0
 #: Ranges of rows, for starting settings.
 SMALL, LARGE = (0, 20_000), (20_001, np.inf)
 _MAX_ROUNDS, _CHECK_EVERY = 3000, 5
+_PIECE_ROWS = 30_000
 
 
 class Grower(Protocol):
@@ -33,6 +37,37 @@ class Grower(Protocol):
 
     def trees(self, count: int) -> Any:
         """The first trees, for `Boosted.keep`."""
+
+
+def _deriver(
+    objective: Objective, start: Floats, out: Floats, threads: int
+) -> Callable[[Floats], None]:
+    """A function of the trees' sum, which writes the gradient and the curvature into `out`.
+
+    Where each label is about one row, threads share the rows, as they share the growing of a tree.
+    """
+    unit = (objective.sigma * NOISES[objective.link.noise].sd) ** 2
+    count = min(objective.size // _PIECE_ROWS, 8 * threads)
+    apart = all(isinstance(t, LabelTerm) and t.design is None for t in objective.terms)
+    pieces = [(slice(None), objective)]
+    if apart and threads > 1 and count > 1:
+        runs = np.array_split(np.arange(objective.size), count)
+        pieces = [(slice(run[0], run[-1] + 1), objective.take(run)) for run in runs]
+
+    def fill(scores: Floats, piece: tuple[slice, Objective]) -> None:
+        rows, own = piece
+        at = own.evaluate(start[rows] + scores[rows])
+        np.multiply(at.gradient, unit, out=out[0, rows])
+        np.multiply(at.step_curvature(), unit, out=out[1, rows])
+
+    def derive(scores: Floats) -> None:
+        if len(pieces) == 1:
+            fill(scores, pieces[0])
+            return
+        with ThreadPoolExecutor(threads) as pool:
+            list(pool.map(partial(fill, scores), pieces))
+
+    return derive
 
 
 class Boosted(Model):
@@ -59,13 +94,10 @@ class Boosted(Model):
             held_start, held = self._inputs(context.validation[0])
             stopper = Stopper(context.validation[1], 0.04, 1e-4)
         grower = self.grower(features, held, context)
-        unit = (objective.sigma * NOISES[objective.link.noise].sd) ** 2
-        gradient, curvature = np.empty((2, len(start)), np.float32)
+        gradient, curvature = derivatives = np.empty((2, len(start)), np.float32)
+        derive = _deriver(objective, start, derivatives, context.threads)
         for done in range(1, (rounds or (_MAX_ROUNDS if stopper else 200)) + 1):
-            at = objective.evaluate(start + grower.scores())
-            np.multiply(at.gradient, unit, out=gradient)
-            np.multiply(at.step_curvature(), unit, out=curvature)
-            del at  # so that the next round finds its memory ready
+            derive(grower.scores())
             grower.grow(gradient, curvature)
             if stopper and not done % _CHECK_EVERY:
                 stopper.improves(held_start + grower.held_scores(), done)
