@@ -4,10 +4,14 @@ Comparisons leave the rows' level and spread to the prior, which describes a pop
 items are not one: their own quartiles, mean and s.d. lie well off the population's.
 """
 
+from dataclasses import replace
+
 import numpy as np
 
 from weaklabel.base.types import Floats
+from weaklabel.contracts.scale import Scale
 from weaklabel.distributions.link import Link
+from weaklabel.distributions.transforms import Curve, polyline
 
 #: Quantiles do not say how the judges' scale bends between them and beyond. This is the s.d. of its
 #: log slope there.
@@ -18,6 +22,25 @@ def standardised(draws: Floats, link: Link, weights: Floats | None) -> Floats:
     """Draws (rows, count) that each give standard scores: a mean of 0 and an s.d. of 1."""
     draws = draws - np.average(draws, axis=0, weights=weights)
     return link.transform.forward(draws / np.sqrt(np.average(draws**2, axis=0, weights=weights)))
+
+
+def straightened(link: Link, draws: Floats, known: list[tuple[float, float]], scale: Scale) -> Link:
+    """The link through the same quantiles that is otherwise straight on a power scale.
+
+    A forecast's link has the tails that targets usually have. Rows that are well known show their
+    own, so only the power is left: the one that lines the quantiles up, half way to the middle one.
+    """
+    levels, values = np.transpose(sorted(known))
+    goals = link.transform.forward(values)
+    if len(values) < 2 or min(np.diff(values).min(), np.diff(goals).min()) <= 0:
+        return link
+    knots, powers = np.quantile(draws, levels, axis=0).mean(axis=1), np.linspace(*scale.powers, 11)
+    fits = [np.corrcoef(knots, scale.transform(power).forward(values))[0, 1] for power in powers]
+    best = (powers[np.argmax(fits)] + powers.mean()) / 2 if len(values) > 2 else powers.mean()
+    shape = scale.transform(float(best) if scale.power is None else scale.power)
+    fine = np.union1d(np.linspace(goals[0] - 8, goals[-1] + 8, 400), goals)
+    heights = shape.inverse(polyline(fine, goals, shape.forward(values)))
+    return replace(link, transform=Curve.through(fine, heights))
 
 
 def through_quantiles(

@@ -9,10 +9,12 @@ from scipy.special import ndtr
 
 from weaklabel.base.types import Bools, Floats, Ints, State
 from weaklabel.calibration.nuisance import with_nuisance
-from weaklabel.calibration.pinning import standardised, through_quantiles
+from weaklabel.calibration.pinning import standardised, straightened, through_quantiles
 from weaklabel.contracts.problem import Problem, row_bounds
+from weaklabel.contracts.scale import Scale
 from weaklabel.contracts.supervision import Supervision
 from weaklabel.distributions.forecast import Forecast
+from weaklabel.distributions.link import Link
 from weaklabel.distributions.noise import NOISES
 from weaklabel.losses.anchors import anchor_line
 from weaklabel.losses.judged import Judged
@@ -22,6 +24,8 @@ from weaklabel.losses.terms import Term
 
 #: Draws are as many as fit in this many numbers, between a least and a most.
 _CELLS, _DRAWS = 1_000_000, (16, 1000)
+#: Where less than this share of the rows' variance is in doubt, judgements shape their tails.
+_WELL_KNOWN = 0.25
 
 
 class Posterior:
@@ -51,7 +55,15 @@ class Posterior:
         if anchors and len({value for _, value in known}) < 2:
             # A few anchors place the rows far better by their judged values than by their spread.
             mean, variance, _ = self._judged.hear(replace(forecast, within=None), _DRAWS[0])
-            line = anchor_line(Objective(anchors, len(forecast)), mean, variance)
+            lines = []
+            for each in _links(link, scale):
+                own = _terms(labels, self.learnt, replace(forecast, link=each))
+                anchors = tuple(term for term in own.values() if not is_judged(term))
+                lines.append(
+                    (anchor_line(Objective(anchors, len(mean)), mean, variance), each, own)
+                )
+            line, link, terms = min(lines, key=lambda found: found[0].surprise)
+            forecast = replace(forecast, link=link)
             location, doubt = line.level + line.slope * forecast.location, line.doubt(mean)
             forecast = replace(forecast, location=location, scale=line.slope * forecast.scale)
         forecast = _given_others(forecast, labels, terms)
@@ -63,6 +75,9 @@ class Posterior:
             mean, variance, _ = replace(forecast, within=None).moments()
             forecast = _with_moments(forecast, mean, variance + doubt)
         elif known or not scale.units:
+            if known and not scale.scaled and variance.mean() < _WELL_KNOWN * draws.var():
+                link = straightened(link, draws, known, scale)
+                forecast = replace(forecast, link=link)
             self._draws = (
                 through_quantiles(draws, known, link, scale.weights)
                 if known
@@ -117,6 +132,12 @@ def conditioned(
     if judged := [term for term in terms.values() if is_judged(term)]:
         forecast = _absorbed(forecast, *Judged(judged).hear(forecast, _DRAWS[0])[:2])
     return forecast
+
+
+def _links(link: Link, scale: Scale) -> list[Link]:
+    """The link, and plain ones that judged values may suit better than a guess from few rows."""
+    powers = {*np.linspace(*scale.powers, 3), 1.0} if scale.power is None else ()
+    return [link, *(replace(link, transform=scale.transform(float(p))) for p in sorted(powers))]
 
 
 def _terms(
