@@ -81,11 +81,8 @@ def measure_in_python(task: Task, budget: float) -> dict[str, float]:
     """Fit and predict through `autotune`, in this process."""
     import weaklabel as wl
 
-    labels = {"lower": task.lower, "upper": task.upper, "target": task.exact, "pairs": task.pairs}
     began = time.perf_counter()
-    model = wl.autotune(
-        task.train, **labels, quantiles=task.quantiles or None, bounds=(0, np.inf), budget=budget
-    )
+    model = wl.autotune(task.train, **task.labels(), budget=budget)
     wall = time.perf_counter() - began
     return grade(task, model.predict_frame(task.test), model.summary) | {"wall": wall}
 

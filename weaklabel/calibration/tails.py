@@ -23,7 +23,7 @@ from weaklabel.distributions.link import Link
 from weaklabel.distributions.transforms import Curve, Transform, storable
 
 #: The distances beyond the edge, in normal scores, at which the curve is set.
-_DISTANCES = np.linspace(0.1, 5, 50)
+DISTANCES = np.linspace(0.1, 5, 50)
 
 
 class TailPrior(NamedTuple):
@@ -34,9 +34,9 @@ class TailPrior(NamedTuple):
     coef : of `Profile.terms`, for the log of the excess over `Profile.straight`.
     most : the largest such log that the corpus showed.
     sd : the residual s.d., at the edge and for each unit of distance.
-    shrink : the share of a location's distance past the edge that does not hold up.
-    blur : the s.d. of its error, as a share of that distance: where the labels do not show the
-        order of the rows out there, and where they do.
+    shrink : a location's distance d past the edge counts as d / (1 + a + b·d). There is an (a, b)
+        for labels that do not show the rows' order out there, and one for labels that do.
+    blur : for the same two, the s.d. of its error as a share of that distance.
     """
 
     coef: Sequence[float]
@@ -107,7 +107,7 @@ def _distrusted(
         reach = float(side.latent(np.array([2.0]))[0]) - edge
         if side.unseen and not assumed:
             past, (level, bend) = np.maximum((location - edge) / reach, 0), prior.shrink[compared]
-            location = location + reach * (past / (1 + level + abs(bend) * past) - past)
+            location = location + reach * (past / (1 + level + bend * past) - past)
         ends |= {edge: 0.0, edge + reach: abs(reach) * prior.blur[compared]}
     if not ends:
         return calibration
@@ -127,7 +127,7 @@ def _continued(transform: Transform, sides: Sequence[Profile], sds: float) -> Tr
     inner = transform if isinstance(transform, Curve) else Curve.like(transform)
     latent, values = inner.latent, inner.values
     for side in sides:
-        prior, u, edge = prior_of(side.sign), _DISTANCES, side.height(np.array([side.edge]))
+        prior, u, edge = prior_of(side.sign), DISTANCES, side.height(np.array([side.edge]))
         logs = np.minimum(side.terms(u) @ prior.coef, prior.most)
         logs += sds * (prior.sd[0] + prior.sd[1] * u)
         excess = np.maximum.accumulate(side.straight(u) * np.exp(logs))

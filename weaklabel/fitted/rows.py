@@ -6,7 +6,7 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
-from weaklabel.base.types import Bools, Ints, State
+from weaklabel.base.types import Bools, Floats, Ints, State
 from weaklabel.calibration.mapping import Calibration
 from weaklabel.calibration.posterior import Posterior
 from weaklabel.contracts.problem import Problem
@@ -24,7 +24,7 @@ class Training:
     unseen : the rows whose forecast owes nothing to their labels, not even through early stopping
         or selection. Held-out figures use these alone.
     origin : where counted rows were written out as copies, the input row of each.
-    calibration : what gave the forecast, which leaves out the calibration's own error.
+    calibration, scores : what gave the forecast, which leaves out the calibration's own error.
     """
 
     table: Table
@@ -33,6 +33,7 @@ class Training:
     unseen: Bools
     origin: Ints | None = None
     calibration: Calibration | None = None
+    scores: Floats | None = None
 
     @property
     def given(self) -> Ints:

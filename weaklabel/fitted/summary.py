@@ -50,7 +50,9 @@ def summarised(
     """
     calibration, features, scale = calibrated.calibration, dataset.features, problem.scale
     forecast = replace(calibration.forecast(scores, Conditions.held_out(problem)), point=point)
-    training = Training(dataset.table, problem, forecast, unseen, dataset.origin, calibration)
+    training = Training(
+        dataset.table, problem, forecast, unseen, dataset.origin, calibration, scores
+    )
     errors = expected_errors(problem, calibrated, scores, point)
     power = link.transform.power if isinstance(link.transform, Power) else None
     names = {value: name for name, value in POWERS.items()}
