@@ -15,7 +15,9 @@ CONTRACTS = ["Supervision", "Model", "Rule", "Encoder", "Context", "Candidates",
 
 @pytest.fixture(scope="module")
 def reference(checkout):
-    return (checkout / "docs" / "api.md").read_text("utf-8")
+    return "".join(
+        (checkout / "docs" / page).read_text("utf-8") for page in ("api.md", "plugin-api.md")
+    )
 
 
 @pytest.fixture(scope="module")
