@@ -53,7 +53,7 @@ def limits(y, whole, rng):
 
 
 def midpoints(lower, upper, line):
-    """Midpoints, and for the top bracket the harmonic mean of a Pareto curve through the top two."""
+    """Midpoints, and for the top bracket the harmonic mean of a Pareto fit to the top two."""
     values, top = (lower + upper) / 2, np.isinf(upper)
     if top.any():
         last, before = lower[top][0], lower[~top].max()
