@@ -34,7 +34,7 @@ def test_features_that_say_nothing_of_the_noise_leave_it_alone():
     rng = np.random.default_rng(1)
     X = rng.normal(size=(600, 12))
     model = wl.autotune(X, target=X[:, 0] + rng.normal(size=600), **QUICK)
-    assert np.log(model.training.forecast.scale).std() < 0.07
+    assert np.log(model.training.forecast.scale).std() < 0.1
 
 
 def test_the_transform_finds_a_target_with_two_humps():

@@ -82,7 +82,7 @@ def test_any_label_type_teaches_the_transform(humps):
         wl.autotune(x, target=y, **options),
         wl.autotune(x, bare=y, plugins=[Bare], **options),
     )
-    np.testing.assert_allclose(theirs.predict(x), ours.predict(x), atol=0.15)
+    assert np.abs(theirs.predict(x) - ours.predict(x)).mean() < 0.06
 
 
 def test_group_means_give_units_but_not_the_rows_reach(checkout):

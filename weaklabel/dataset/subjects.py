@@ -20,10 +20,11 @@ def find_subjects(X: Matrix, sources: Ints) -> Subjects | None:
     inputs = [np.flatnonzero(sources == each) for each in np.unique(sources)[:_MOST_COLUMNS]]
     found = []
     for columns in inputs:
-        values = sample[:, columns] @ np.sqrt(np.arange(2.0, len(columns) + 2))
-        distinct, codes = np.unique(values, return_inverse=True)
-        if _LEAST_SUBJECTS <= len(distinct) <= 0.75 * len(codes):
-            found.append((len(distinct), codes, columns))
+        values = sample[:, columns].dot(np.sqrt(np.arange(2.0, len(columns) + 2)))
+        ordered = np.sort(values)  # far quicker than the codes, which few columns need
+        count = 1 + int(np.count_nonzero(ordered[1:] != ordered[:-1]))
+        if _LEAST_SUBJECTS <= count <= 0.75 * len(values):
+            found.append((count, np.unique(values, return_inverse=True)[1], columns))
     found.sort(key=lambda each: -each[0])
     for at, (count, codes, columns) in enumerate(found):
         fixed = [
