@@ -10,6 +10,7 @@ lazy from weaklabel.api.inspection import inspect
 lazy from weaklabel.api.pair_labels import PairLabels
 lazy from weaklabel.api.predictor import Predictor, load
 lazy from weaklabel.api.train import train
+lazy from weaklabel.base.compiling import compiled
 lazy from weaklabel.base.errors import InputError, SearchError, WeakLabelError
 lazy from weaklabel.base.types import Bools, Floats, Ints, Matrix, State
 lazy from weaklabel.contracts.description import Description, Finding, Measure, Sweep
@@ -27,7 +28,7 @@ lazy from weaklabel.distributions.noise import NOISES
 lazy from weaklabel.distributions.transforms import Curve, Power, Transform, polyline
 lazy from weaklabel.fitted.suggestion import suggest
 lazy from weaklabel.losses.ep import Messages, ep_site
-lazy from weaklabel.losses.interval import compiled, interval_loss
+lazy from weaklabel.losses.interval import interval_loss
 lazy from weaklabel.losses.label_term import LabelTerm
 lazy from weaklabel.losses.linalg import cholesky
 lazy from weaklabel.losses.newton import DENSE_LIMIT, Solution, fit_line, newton_fit

@@ -61,3 +61,10 @@ def test_the_docs_example_of_rubins_rules_finds_the_slope(blocks, world, tmp_pat
     exec(next(code for *_, code in blocks("answers.md") if "statsmodels" in code), scope)
     assert 0.002 < scope["se"]["hours"] < 0.01
     assert abs(scope["estimate"]["hours"] - 0.25) < 3 * scope["se"]["hours"]
+
+
+def test_a_files_numbers_come_back_as_numbers_and_its_codes_as_typed(tmp_path):
+    rows = [f"00{k % 7},{k / 8},{k % 3},{k % 3 + 1 if k % 3 < 2 else 'inf'}" for k in range(40)]
+    (tmp_path / "d.csv").write_text("\n".join(["zip,x,low,high", *rows]))
+    out = wl.impute(tmp_path / "d.csv", lower="low", upper="high", draws=1)
+    assert out.iloc[2, :4].tolist() == ["002", 0.25, 2, np.inf]

@@ -12,7 +12,7 @@ from weaklabel.base.errors import InputError
 from weaklabel.tables import Column, Table
 from weaklabel.tables.cells.words import is_missing
 
-_PLAIN_NUMBER = r"^-?(0|[1-9]\d{0,14})([.,]\d+)?([eE][-+]\d+)?$"
+_PLAIN_NUMBER = r"^-?((0|[1-9]\d{0,14})([.,]\d+)?([eE][-+]\d+)?|[Ii]nf)$"
 
 
 def with_ids(

@@ -31,8 +31,9 @@ def background(features: FeatureMap, X: Matrix, weights: Floats | None = None) -
         if name in encoded:
             found[:, own] = block.mean(axis=0)
             continue
-        slices = block[np.lexsort(block.T)].reshape(size, -1, len(own))
-        numeric = ~np.isin(block, (0, 1)).all(axis=0) & (len(own) <= 2 * features.steps)
+        ordered = np.sort(block, axis=0) if len(own) == 1 else block[np.lexsort(block.T)]
+        slices = ordered.reshape(size, -1, len(own))
+        numeric = (block * (block - 1)).any(axis=0) & (len(own) <= 2 * features.steps)
         typical = np.where(numeric, slices.mean(axis=1), slices[:, slices.shape[1] // 2])
         found[:, own] = rng.permutation(typical)
     return sparse.csr_array(found) if sparse.issparse(X) else found
