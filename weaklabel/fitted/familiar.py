@@ -86,12 +86,12 @@ class Familiar:
         share = 1 / np.maximum((np.abs(past) / (high - low)).max(axis=1), 1)
         place = sparse.eye_array(X.shape[1], format="csr", dtype=X.dtype)[ranged]
 
-        def moved(by: Floats) -> Floats:
-            shift = sparse.csr_array(by, dtype=X.dtype) @ place
-            return locate(X[rows] - (shift if sparse.issparse(X) else shift.toarray()))
-
-        flat = moved(past)
-        onward = flat + (flat - moved(past * (1 + share[:, None]))) / share
+        shift = (
+            sparse.csr_array(np.vstack([past, past * (1 + share[:, None])]), dtype=X.dtype) @ place
+        )
+        moved = X[np.tile(rows, 2)] - (shift if sparse.issparse(X) else shift.toarray())
+        flat, within = locate(moved).reshape(2, -1)
+        onward = flat + (flat - within) / share
         return rows, ((flat - location[rows]) ** 2 + (onward - location[rows]) ** 2) / 2, out
 
 

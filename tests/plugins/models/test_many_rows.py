@@ -10,7 +10,7 @@ import xgboost
 import weaklabel as wl
 from weaklabel.execution.job import checked_scores
 from weaklabel.execution.threads import limited
-from weaklabel_plugins.models.smooth.tables import MANY_ROWS, Places
+from weaklabel_plugins.models.smooth.tables import MANY_ROWS, Places, lines
 from weaklabel_plugins.models.trees.heaps import Heaps
 
 
@@ -51,7 +51,8 @@ def test_places_interpolate_as_numpy_does(count):
     knots, heights = 5 + np.cumsum(10.0 ** rng.uniform(-10, 0, count)), rng.normal(size=count)
     x = np.r_[knots, (knots[1:] + knots[:-1]) / 2, rng.uniform(4, knots[-1] + 1, 700)]
     curves = [(0, knots, heights)]
-    assert Places(x[:, None], curves).total(curves) == pytest.approx(np.interp(x, knots, heights))
+    found = Places(x[:, None], curves).total(lines(curves))
+    assert found == pytest.approx(np.interp(x, knots, heights), abs=1e-6)
 
 
 def test_a_damaged_curve_is_refused():

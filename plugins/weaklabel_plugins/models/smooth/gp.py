@@ -27,7 +27,7 @@ from weaklabel_plugins.models.smooth.kernels import (
 from weaklabel_plugins.models.smooth.length_scales import KERNEL_VARIANCE, learn_scales
 from weaklabel_plugins.models.smooth.propagation import Sites
 from weaklabel_plugins.models.smooth.splines import AdditiveBasis, Splines
-from weaklabel_plugins.models.smooth.tables import Curves, Places, Table
+from weaklabel_plugins.models.smooth.tables import Places, Table, squares
 from weaklabel_plugins.models.smooth.warping import soften
 
 _TUNING_ROWS, _TUNING_LANDMARKS = 5000, 250
@@ -164,24 +164,24 @@ class GaussianProcess(Splines):
     def tabled_scores(self, X: Floats) -> Floats:
         if np.linalg.norm(self.weights) > _LARGEST_WEIGHTS:
             return self.scores(X)
-        (table, waves), soft = self._table, soften(X)
-        places = Places(X, waves)  # the splines have the same knots
+        (table, lengths), soft = self._table, soften(X)
+        places = Places(X, self.waves)  # the splines have the same knots
         own = np.hstack([soft @ self.effects, soft])
         own *= self.scales[: own.shape[1]]
-        squares = np.vecdot(own, own) + places.squares(waves)
-        plain = np.column_stack([np.ones(len(X)), squares, own])
+        square = np.vecdot(own, own) + places.total(lengths)
+        plain = np.column_stack([np.ones(len(X)), square, own])
         return self.additive(soft, places) + table.powers_times(plain, places, self.weights)
 
     @cached_property
-    def _table(self) -> tuple[Table, Curves]:
-        """−‖p − l‖² in base 2, as a product with 1, ‖p‖² and a point p; and the scaled waves."""
+    def _table(self) -> tuple[Table, Floats]:
+        """−‖p − l‖² in base 2, as a product with 1, ‖p‖² and p; and the waves' part of ‖p‖²."""
         marks, end = self.landmarks, sum(self.effects.shape)
         matrix = np.vstack([-np.vecdot(marks, marks), -np.ones(len(marks)), 2 * marks.T])
         waves = []
         for j, knots, heights in self.waves:
             start, end = end, end + heights.shape[1]
             waves.append((j, knots, heights * self.scales[start:end]))
-        return Table(matrix / np.log(2), waves), waves
+        return Table(matrix / np.log(2), waves), squares(waves)
 
 
 def _additive_start(smooth: Floats, prior: Prior, objective: Objective) -> tuple[Sites, Floats]:

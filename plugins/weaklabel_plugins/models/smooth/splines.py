@@ -9,7 +9,7 @@ import numpy as np
 from weaklabel import Context, Floats, Ints, Matrix, Model, Objective, Range, Shape, Start
 from weaklabel_plugins.models.columns import choose_columns, chosen, suits_dense_models
 from weaklabel_plugins.models.smooth.evidence import Prior, fit_with_evidence
-from weaklabel_plugins.models.smooth.tables import MANY_ROWS, Places, in_runs
+from weaklabel_plugins.models.smooth.tables import MANY_ROWS, Places, in_runs, lines
 from weaklabel_plugins.models.smooth.warping import find_bends, knots_of, soften, straighten
 
 _WAVES, _ALL_WAVES = 14, 280
@@ -53,11 +53,11 @@ class AdditiveBasis:
 
     def prior(self, sources: Ints, shrink: float) -> Prior:
         """A group for each input column's slopes, and one for each curve."""
-        lines = Prior(sources, np.zeros(sources.max() + 1, int), np.array([0.3 / self.columns]))
+        slopes = Prior(sources, np.zeros(sources.max() + 1, int), np.array([0.3 / self.columns]))
         sizes = [heights.shape[1] for _, _, heights in self.curves]
         groups = np.repeat(np.arange(len(sizes)), sizes)
         waves = Prior(groups, np.zeros(len(sizes), int), np.array([0.1 / self.columns]))
-        both = lines + waves
+        both = slopes + waves
         return Prior(both.groups, both.pools, both.variances, shrink)
 
     def collapse(self, coef: Floats) -> list[tuple[int, Floats, Floats]]:
@@ -132,4 +132,4 @@ class Splines(Model):
         return self.additive(soften(X), Places(X, self.curves))
 
     def additive(self, soft: Floats, places: Places) -> Floats:
-        return np.asarray(self.line[0] + soft @ self.line[1:] + places.total(self.curves))
+        return np.asarray(self.line[0] + soft @ self.line[1:] + places.total(lines(self.curves)))

@@ -1,16 +1,23 @@
 """Scores many rows at once, from tables of what each curve adds at each of its knots."""
 
 from collections.abc import Callable, Sequence
+from typing import Any
 
 import numpy as np
 
 from weaklabel import Floats
-lazy from weaklabel_plugins.models.smooth.table_loops import TILE, locate, powers_times, product
+lazy from weaklabel_plugins.models.smooth.table_loops import (
+    TILE,
+    add_parabolas,
+    locate,
+    powers_times,
+    product,
+)
 
 #: For each curve: its column, its knots, and its heights at them.
 type Curves = Sequence[tuple[int, Floats, Floats]]
 #: Fewer rows do not repay the tables, or the loading of compiled code.
-MANY_ROWS = 16_384
+MANY_ROWS = 8192
 _RUN, _CACHE_LINE = 4096, 64
 
 
@@ -20,49 +27,38 @@ def in_runs(score: Callable[[Floats], Floats], X: Floats) -> Floats:
 
 
 class Places:
-    """Where some rows lie among the knots of some curves.
-
-    Attributes
-    ----------
-    cells, within : arrays (curves, rows) of the knot below, numbered through all the curves, and
-        of the share of the way to the next.
-    """
+    """Where some rows lie among the knots of some curves, numbered through all the curves."""
 
     def __init__(self, X: Floats, curves: Curves) -> None:
-        self.cells = np.empty((len(curves), len(X)), np.int64)
-        self.within, first = np.empty(self.cells.shape), 0
-        for cells, within, (j, knots, heights) in zip(self.cells, self.within, curves, strict=True):
-            # The compiled loops check no index, and these may come from a damaged file.
-            if not 2 <= len(knots) == len(heights):
-                raise ValueError("a curve's heights do not fit its knots")
-            locate(np.array(X[:, j], float), np.array(knots, float), cells, within)
-            cells += first
-            first += len(knots)
+        # The compiled loops check no index, and these may come from a damaged file.
+        if not all(0 <= j < X.shape[1] and 2 <= len(k) == len(h) for j, k, h in curves):
+            raise ValueError("the curves do not fit these features")
+        columns = np.array([j for j, _, _ in curves], np.int64)
+        starts = np.cumsum([0, *(len(knots) for _, knots, _ in curves)])
+        self.knots = np.concatenate([[], *(knots for _, knots, _ in curves)])
+        self.cells, self.within = locate(np.array(X, float, order="C"), columns, self.knots, starts)
 
-    def total(self, curves: Curves) -> Floats:
-        """The sum of curves that have these knots, and one height at each."""
-        heights = np.concatenate([[], *(own for _, _, own in curves), [0]])
-        rises = np.einsum("ij,ij->j", np.diff(heights).take(self.cells), self.within)
-        return np.asarray(heights.take(self.cells).sum(axis=0) + rises)
+    def total(self, terms: Floats) -> Floats:
+        """The sum of curves on these knots, given as `lines` or `squares`."""
+        if terms.shape != (len(self.knots), 3):
+            raise ValueError("the curves do not fit these knots")
+        return add_parabolas(self.cells, self.within, terms)
 
-    def squares(self, curves: Curves) -> Floats:
-        """The squared length of all the waves of curves that have these knots."""
-        norms = [(j, knots, np.vecdot(own, own)) for j, knots, own in curves]
-        steps = [np.diff(own, axis=0, append=0) for _, _, own in curves]
-        sags = np.concatenate([[], *(np.vecdot(each, each) for each in steps)]).take(self.cells)
-        sag: Floats = np.einsum("ij,ij->j", sags, self.within * (1 - self.within))
-        return self.total(norms) - sag
 
-    def entries(self, plain: Floats) -> tuple[np.ndarray, Floats]:
-        """Each row's picks from a `Table`, and their shares. `plain` holds its other columns."""
-        size, count = plain.shape[1], len(self.cells)
-        picks = np.empty((len(plain), size + 2 * count), np.uint32)
-        shares = np.empty(picks.shape, np.float32)
-        picks[:, :size], shares[:, :size] = np.arange(size), plain
-        below, above = slice(size, size + count), slice(size + count, None)
-        picks[:, below], picks[:, above] = self.cells.T + size, self.cells.T + (size + 1)
-        shares[:, below], shares[:, above] = 1 - self.within.T, self.within.T
-        return picks, shares
+def lines(curves: Curves) -> Floats:
+    """Curves with one height at each knot, as a parabola from each knot to the next."""
+    heights = np.concatenate([[], *(own for _, _, own in curves), [0]])
+    return np.column_stack([heights[:-1], np.diff(heights), np.zeros(len(heights) - 1)])
+
+
+def squares(curves: Curves) -> Floats:
+    """The squared length of each curve's waves, likewise."""
+    parts = [np.empty((0, 3))]
+    for _, _, own in curves:
+        step = np.diff(own, axis=0, append=0)
+        terms = np.vecdot(own, own), 2 * np.vecdot(own, step), np.vecdot(step, step)
+        parts.append(np.column_stack(terms))
+    return np.vstack(parts)
 
 
 class Table:
@@ -73,21 +69,22 @@ class Table:
         self.plain, self.width = len(matrix) - sum(sizes), matrix.shape[1]
         first, *blocks, _ = np.split(matrix, self.plain + np.cumsum([0, *sizes]))
         pairs = zip(curves, blocks, strict=True)
-        self.tiles = _tiled(np.vstack([first, *(heights @ own for (_, _, heights), own in pairs)]))
+        self.tiles = _tiled(np.vstack([*(heights @ own for (_, _, heights), own in pairs), first]))
 
     def times(self, plain: Floats, places: Places) -> Floats:
         """The product, in single precision."""
-        return product(*self._entries(plain, places), self.tiles)[:, : self.width]
+        return product(*self._factors(plain, places))[:, : self.width]
 
     def powers_times(self, plain: Floats, places: Places, weights: Floats) -> Floats:
         """`2 ** product @ weights`, for a product that is never positive."""
-        weights = _tiled(weights.reshape(1, self.width))[:, 0]
-        return powers_times(*self._entries(plain, places), self.tiles, weights)
+        tiled = np.zeros((len(self.tiles), TILE), np.float32)
+        tiled.flat[: self.width] = weights.reshape(self.width)
+        return powers_times(*self._factors(plain, places), tiled)
 
-    def _entries(self, plain: Floats, places: Places) -> tuple[np.ndarray, Floats]:
-        if plain.shape[1] != self.plain:
+    def _factors(self, plain: Floats, places: Places) -> tuple[Floats, Any, Floats, Floats]:
+        if not plain.shape[1] == self.plain == self.tiles.shape[1] - len(places.knots):
             raise ValueError("the weights do not fit these features")
-        return places.entries(plain)
+        return np.ascontiguousarray(plain, np.float32), places.cells, places.within, self.tiles
 
 
 def _tiled(matrix: Floats) -> Floats:
