@@ -18,7 +18,7 @@ from weaklabel.registry.manager import Registry
 
 GIB = 2**30
 LOOP = """
-from weaklabel.losses.interval import compiled
+from weaklabel import compiled
 
 @compiled("int64(int64)", cache=True)
 def double(x):

@@ -74,6 +74,8 @@ class Forecast:
 
     def quantiles(self, levels: Sequence[float] | Floats) -> Floats:
         """An array (rows, levels), in the target's units."""
+        if len(self) > _BLOCK:
+            return np.vstack([block.quantiles(levels) for block in self._blocks()])
         p, noise = np.asarray(levels, float), NOISES[self.link.noise]
         location, scale = self.location[:, None], self.scale[:, None]
         if self.within is None:
@@ -117,6 +119,9 @@ class Forecast:
         median, lower, upper = self.quantiles([0.5, (1 - coverage) / 2, (1 + coverage) / 2]).T
         return {"prediction": self.prediction(), "median": median, "lower": lower, "upper": upper}
 
+    def _blocks(self) -> Iterator[Forecast]:
+        return (self.take(slice(start, start + _BLOCK)) for start in range(0, len(self), _BLOCK))
+
     def _alike(self) -> Ints:
         """An order in which neighbours have nearly the same nodes.
 
@@ -136,8 +141,7 @@ class Forecast:
         # A staircase needs many nodes, and a range that is cut off needs few.
         nodes, weights = _grid(251 if self.link.step else 41 if self.within is None else 15)
         errors = NOISES[self.link.noise].from_normal(nodes)
-        for start in range(0, len(self), _BLOCK):
-            block = self.take(slice(start, start + _BLOCK))
+        for block in self._blocks():
             if self.within is None:
                 latent = block.location + block.scale * errors[:, None]
                 yield self.link.value(latent).T, weights

@@ -110,7 +110,9 @@ class Curve:
         values = np.maximum.accumulate(values)
         size = np.abs(values)
         size = np.maximum(size, size[size > 0].min(initial=1.0))
-        return cls(latent, values + 1e-14 * np.cumsum(size))
+        at = np.argmin(size)  # counted outwards, so that a huge tail cannot move the middle
+        lift = np.r_[-np.cumsum(size[:at][::-1])[::-1], 0, np.cumsum(size[at + 1 :])]
+        return cls(latent, values + 1e-14 * lift)
 
     @classmethod
     def like(cls, transform: Transform) -> Curve:

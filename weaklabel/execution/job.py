@@ -138,7 +138,7 @@ def checked_scores(model: Model, X: Matrix) -> Floats:
     """A model's scores, worked in blocks so that memory stays bounded."""
     if X.shape[0] > _BLOCK:
         edges = np.linspace(0, X.shape[0], math.ceil(X.shape[0] / _BLOCK) + 1).astype(int)
-        spread = threaded if getattr(model, "concurrent", False) else map
+        spread = threaded if model.concurrent else map
         blocks = spread(lambda ends: checked_scores(model, X[slice(*ends)]), [*pairwise(edges)])
         return np.concatenate(list(blocks))
     scores = np.asarray(model.predict(X) if X.shape[0] else [], float)

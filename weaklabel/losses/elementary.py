@@ -4,6 +4,7 @@ A loop that calls the C library works on one number at a time. With these it is 
 """
 
 from math import factorial, log, pi, sqrt
+from typing import Any
 
 import numpy as np
 from numpy.polynomial import chebyshev
@@ -19,10 +20,10 @@ _LOG_2_HIGH, _LOG_2_LOW = 6.93147180369123816490e-01, 1.90821492927058770002e-10
 _MIDDLE = 4.0
 
 
-def _scaled_mills(t: Floats) -> Floats:
+def _scaled_mills(t: Any) -> Any:
     """(x + c)·R(x), which is smooth and near 1 over all of t = (x − c) / (x + c)."""
     x = _MIDDLE * (1 + t) / (1 - t)
-    return np.asarray((x + _MIDDLE) * sqrt(pi / 2) * erfcx(x / sqrt(2)))
+    return (x + _MIDDLE) * sqrt(pi / 2) * erfcx(x / sqrt(2))
 
 
 _MILLS = chebyshev.cheb2poly(chebyshev.chebinterpolate(_scaled_mills, 23))

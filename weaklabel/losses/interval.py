@@ -9,7 +9,7 @@ from math import exp, expm1, inf, log, log1p, pi
 import numba
 import numpy as np
 
-from weaklabel.base.compiling import compiled as compiled
+from weaklabel.base.compiling import compiled
 from weaklabel.base.types import Floats
 from weaklabel.distributions.noise import NOISES
 from weaklabel.losses.elementary import inline, mills, plain_exp, plain_log

@@ -1,6 +1,7 @@
 """Many rows take compiled loops and threads, and must get the scores that a few rows get."""
 
 import threading
+from functools import partial
 
 import numpy as np
 import pandas as pd
@@ -87,3 +88,27 @@ def test_heaps_agree_with_xgboost_on_the_cuts_themselves_or_decline(depth):
         assert heaps.scores(X) == pytest.approx(booster.predict(data), abs=1e-6)
         with pytest.raises(ValueError, match="do not fit"):
             heaps.scores(X[:, :2])
+
+
+def test_threads_share_the_gradient_and_grow_the_same_trees():
+    rng = np.random.default_rng(2)
+    X = rng.normal(size=(110_000, 2))
+    lower = np.floor(np.abs(X[:, 0]) + X[:, 1] + 0.1 * rng.normal(size=len(X)))
+    upper, lower[::7] = np.where(np.arange(len(X)) % 7, lower + 1, np.nan), np.nan
+    fit = partial(wl.train, X, lower=lower, upper=upper, model="xgboost", sigma=0.3)
+    params = {"rounds": 8, "eta": 0.5, "subsample": 1.0, "colsample": 1.0}
+    one, two = (fit(params=params, jobs=jobs).predict(X[:500]) for jobs in (1, 2))
+    assert two == pytest.approx(one, abs=1e-4)
+    assert np.std(two - np.abs(X[:500, 0]) - X[:500, 1]) < 0.3
+
+
+@pytest.mark.parametrize("bounded", [False, True])
+def test_a_forecast_of_many_rows_keeps_each_rows_own_figures(bounded):
+    rng = np.random.default_rng(3)
+    location, scale = rng.normal(size=20_000), rng.lognormal(-1, 0.3, 20_000)
+    within = (np.exp(np.floor(location)), np.exp(np.ceil(location))) if bounded else None
+    knots = np.linspace(-9, 9, 300)
+    forecast = wl.Forecast(location, scale, wl.Link(wl.Curve(knots, np.exp(knots))), within)
+    rows = rng.permutation(20_000)[:50]
+    for name, values in forecast.take(rows).summary().items():
+        assert forecast.summary()[name][rows] == pytest.approx(values, rel=1e-12)
