@@ -11,7 +11,7 @@ CROSS_VALIDATION_ROWS = 20_000
 #: The first share of a time series is never held out, so that every fold has a past to learn from.
 _PAST = 0.4
 #: This share of the repeated subjects is held out whole, to show the error on new ones.
-_WHOLE = 1 / 3
+_WHOLE = 0.5
 
 
 def shuffled_folds(
@@ -29,7 +29,7 @@ def shuffled_folds(
         codes = subjects.codes
         sizes = np.bincount(codes)
         alone = np.mean(sizes[codes] == 1)
-        whole = (rng.random(len(sizes)) < _WHOLE - alone)[codes]
+        whole = (rng.permutation(len(sizes)) < (_WHOLE - alone) * len(sizes))[codes]
         unit = np.unique(np.where(whole, -1 - codes, unit), return_inverse=True)[1]
     order = rng.permutation(unit.max() + 1)
     part, count = deal(unit, labelled, order, most_rows, "rows" if groups is None else "groups")

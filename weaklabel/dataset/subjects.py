@@ -11,6 +11,8 @@ from weaklabel.contracts.folds import Subjects, fingerprints
 
 #: A column is a fingerprint only if it has this many values, and repeats most of them.
 _LEAST_SUBJECTS = 15
+#: With a smaller share of the inputs fixed, the repeats are of a month or a site, not of a subject.
+_LEAST_FIXED = 1 / 3
 _SAMPLE, _MOST_COLUMNS = 20_000, 60
 
 
@@ -34,7 +36,14 @@ def find_subjects(X: Matrix, sources: Ints) -> Subjects | None:
         ]
         # A category has many columns. Its levels need not enter, as the numbers tell them apart.
         numbers = [each for each in (columns, *fixed) if len(each) <= 2]
-        if fixed and numbers:
+        if fixed and numbers and _fixed_share(sample, inputs, codes) >= _LEAST_FIXED:
             key = np.concatenate(numbers)
             return Subjects(np.unique(fingerprints(X, key), return_inverse=True)[1], key)
     return None
+
+
+def _fixed_share(X: Matrix, inputs: list[Ints], codes: Ints) -> float:
+    """The share of the inputs in which nearly every row agrees with its subject's first."""
+    differs = X[np.unique(codes, return_index=True)[1][codes]] != X
+    counts = np.asarray(differs.sum(axis=0))
+    return float(np.mean([counts[columns].max() <= 0.05 * len(codes) for columns in inputs]))
