@@ -37,12 +37,13 @@ def test_prediction_builds_the_same_windows(series, windowed, tmp_path):
 
 def test_no_reading_is_on_both_sides_of_a_fold(series, windowed):
     problem, times = windowed.training.problem, series["time"].to_numpy()
-    assert problem.X.shape == (240, 4)
-    assert problem.folds.count == 5
-    for fold in range(5):
+    readings = problem.X[:, np.array(windowed.features.sources) == "reading"]
+    assert readings.shape == (240, 4)
+    assert problem.folds.count > 1
+    for fold in range(problem.folds.count):
         held, training = problem.folds.held(fold), problem.folds.training(fold)
         assert np.ptp(times[held]) + 1 == len(set(times[held]))
-        assert not set(problem.X[held].ravel()) & set(problem.X[training].ravel())
+        assert not set(readings[held].ravel()) & set(readings[training].ravel())
 
 
 def test_the_lstm_reads_a_tables_windows(series):

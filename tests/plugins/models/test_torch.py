@@ -136,6 +136,6 @@ def test_without_torch_the_search_says_so(noise, monkeypatch):
     )
     X, y = noise
     notes = wl.autotune(X, target=y, trials=1, jobs=1).summary["notes"]
-    assert any("mlp" in note and "[torch]" in note for note in notes)
+    assert any("mlp" in note and "pip install torch" in note for note in notes)
     with pytest.raises(wl.InputError, match="pip install torch"):
         wl.autotune(X, target=y, models=["lstm"], trials=1, jobs=1)
