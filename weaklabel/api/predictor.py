@@ -128,7 +128,8 @@ class Predictor(Fitted):
             raise InputError("a loaded model holds no training rows. See estimates.csv in its run")
         training, rows = self.training, self.training.given
         ranks = {name: values[rows] for name, values in training.joint.ranks.items()}
-        return with_ids(training.table.take(rows), training.posterior.take(rows).summary() | ranks)
+        table = training.table if training.origin is None else training.table.take(rows)
+        return with_ids(table, training.posterior.take(rows).summary() | ranks)
 
     @property
     def judges(self) -> pd.DataFrame | None:
