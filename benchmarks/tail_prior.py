@@ -28,7 +28,7 @@ from weaklabel.calibration.fit import Calibrated, within_labels
 from weaklabel.calibration.mapping import Calibration
 from weaklabel.calibration.profile import Profile, profiles
 from weaklabel.calibration.spread import Conditions
-from weaklabel.fitted.error import expected_errors
+from weaklabel.fitted.figures.error import expected_errors
 
 PRIOR = Path(tails.__file__).with_name("tail_prior.json")
 EVERY_TABLE = ("brackets", "coarse", "floor", "pairs", "tertiles")

@@ -5,7 +5,7 @@ import pytest
 from scipy import sparse
 from scipy.stats import multivariate_normal
 
-from weaklabel.losses import network
+from weaklabel.losses.judging import network
 
 
 def settled(ends, size):

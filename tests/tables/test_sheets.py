@@ -14,7 +14,7 @@ from odf import opendocument, table, text
 from weaklabel.base.errors import InputError
 from weaklabel.tables import as_table
 from weaklabel.tables.files import limits
-from weaklabel_plugins.supervision.intervals.forms import read_bounds
+from weaklabel_plugins.supervision.intervals.reading.forms import read_bounds
 
 
 def save_xlsx(path, rows, merges):

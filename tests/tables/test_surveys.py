@@ -11,7 +11,7 @@ import weaklabel as wl
 from weaklabel.features.feature_map import FeatureMap
 from weaklabel.tables import write_table
 from weaklabel.tables.files import limits
-from weaklabel_plugins.supervision.intervals.forms import read_bounds
+from weaklabel_plugins.supervision.intervals.reading.forms import read_bounds
 
 CODES = {"pay": [1, 2, 99, 3], "age": [30, 89, 45, 98], "mood": [1, 5, 5, 1], "ill": [1, 2, 2, 1]}
 LABELS = {

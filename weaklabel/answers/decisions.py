@@ -11,8 +11,8 @@ from weaklabel.dataset.reading import given_keywords, read_labels
 from weaklabel.distributions.forecast import Forecast
 from weaklabel.distributions.noise import NOISES
 from weaklabel.fitted.model import Fitted
-from weaklabel.losses.interval import interval_loss
 from weaklabel.tables import Table
+lazy from weaklabel.losses.interval import interval_loss
 
 
 def forecast_given(

@@ -22,8 +22,8 @@ from weaklabel.fitted.model import Fitted
 from weaklabel.registry.manager import Registry
 from weaklabel.tables import Table, as_table
 lazy from weaklabel.answers.shapley import contributions
-lazy from weaklabel.fitted.coefficients import coefficient_table, linear_members
-lazy from weaklabel.fitted.evaluation import score_table
+lazy from weaklabel.fitted.figures.coefficients import coefficient_table, linear_members
+lazy from weaklabel.fitted.figures.evaluation import score_table
 lazy from weaklabel.fitted.file import save
 lazy from weaklabel.fitted.suggestion import suggest
 lazy from weaklabel.report import Report

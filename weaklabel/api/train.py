@@ -25,8 +25,8 @@ from weaklabel.execution.devices import check_device
 from weaklabel.execution.job import centred_scores
 from weaklabel.execution.process import cores
 from weaklabel.execution.threads import limited
+from weaklabel.fitted.figures.summary import summarised
 from weaklabel.fitted.model import Blend, Fitted, Member
-from weaklabel.fitted.summary import summarised
 from weaklabel.registry.manager import Registry
 from weaklabel.search.params import read_params
 lazy from weaklabel.execution.executor import Inline

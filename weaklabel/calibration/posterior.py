@@ -16,8 +16,8 @@ from weaklabel.contracts.supervision import Supervision
 from weaklabel.distributions.forecast import Forecast
 from weaklabel.distributions.link import Link
 from weaklabel.distributions.noise import NOISES
-from weaklabel.losses.anchors import anchor_line
-from weaklabel.losses.judged import Judged
+from weaklabel.losses.judging.anchors import anchor_line
+from weaklabel.losses.judging.judged import Judged
 from weaklabel.losses.label_term import is_judged
 from weaklabel.losses.objective import Objective
 from weaklabel.losses.terms import Term

@@ -13,7 +13,7 @@ from weaklabel.cli.base import Invocation, PluggedCommand, column_options, note,
 lazy from weaklabel.api.autotune import tune
 lazy from weaklabel.api.predictor import Predictor
 lazy from weaklabel.execution.process import ONE_THREAD, Worker, default_jobs, pool
-lazy from weaklabel.fitted.ranking import ranking_lines
+lazy from weaklabel.fitted.figures.ranking import ranking_lines
 
 
 @click.command(cls=PluggedCommand, kinds=("supervision", "encoder"))

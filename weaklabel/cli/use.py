@@ -6,9 +6,17 @@ from typing import Any
 
 import click
 
-from weaklabel.cli.base import Invocation, PluggedCommand, check_out, deliver, encoding_option, note, out_option
+from weaklabel.cli.base import (
+    Invocation,
+    PluggedCommand,
+    check_out,
+    deliver,
+    encoding_option,
+    note,
+    out_option,
+)
 lazy from weaklabel.api.predictor import Predictor
-lazy from weaklabel.fitted.evaluation import score_table
+lazy from weaklabel.fitted.figures.evaluation import score_table
 lazy from weaklabel.fitted.file import MODEL_FILE, read_model
 lazy from weaklabel.tables import as_table
 
@@ -23,7 +31,9 @@ lazy from weaklabel.tables import as_table
 @encoding_option
 @out_option
 @click.pass_obj
-def predict(call: Invocation, /, model: Path, data: Path, out: Path | None, **keywords: Any) -> None:
+def predict(
+    call: Invocation, /, model: Path, data: Path, out: Path | None, **keywords: Any
+) -> None:
     """Predict each row of DATA, with a band. Given labels, each row is held to its own."""
     check_out(out, data, model, model / MODEL_FILE, *call.files(keywords))
     frame = _predictor(call, model).predict_frame(data, **keywords)
@@ -36,7 +46,9 @@ def predict(call: Invocation, /, model: Path, data: Path, out: Path | None, **ke
 @encoding_option
 @out_option
 @click.pass_obj
-def explain(call: Invocation, model: Path, data: Path, encoding: str | None, out: Path | None) -> None:
+def explain(
+    call: Invocation, model: Path, data: Path, encoding: str | None, out: Path | None
+) -> None:
     """Show what each column adds to each row's prediction."""
     check_out(out, data, model, model / MODEL_FILE)
     frame = _predictor(call, model).explain(data, encoding=encoding)

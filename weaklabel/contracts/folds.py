@@ -107,6 +107,6 @@ class Folds:
             return 1.0
         sums = np.bincount(self.clusters[rows], gradient)
         # The gradients were fitted to a sum of 0, which uses up one cluster.
-        count = np.count_nonzero(sums)
+        count = int(np.count_nonzero(sums))
         together = float(sums @ sums) * count / max(count - 1, 1)
         return min(float(gradient @ gradient) / together, 1.0) if together else 1.0

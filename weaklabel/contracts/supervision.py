@@ -14,7 +14,7 @@ from weaklabel.contracts.scale import Extent, Scale
 from weaklabel.distributions.forecast import Forecast
 from weaklabel.distributions.link import Link
 from weaklabel.distributions.transforms import Power, Transform
-from weaklabel.losses.judges import learn_judges, with_judges
+from weaklabel.losses.judging.judges import learn_judges, with_judges
 from weaklabel.losses.label_term import is_judged
 from weaklabel.losses.objective import Objective
 from weaklabel.losses.terms import Term

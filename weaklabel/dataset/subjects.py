@@ -4,6 +4,8 @@ A subject's fixed measurements let a flexible model recognise it, and recall its
 rows of known subjects then say nothing of the error on new ones.
 """
 
+from collections.abc import Sequence
+
 import numpy as np
 
 from weaklabel.base.types import Ints, Matrix
@@ -42,7 +44,7 @@ def find_subjects(X: Matrix, sources: Ints) -> Subjects | None:
     return None
 
 
-def _fixed_share(X: Matrix, inputs: list[Ints], codes: Ints) -> float:
+def _fixed_share(X: Matrix, inputs: Sequence[Ints], codes: Ints) -> float:
     """The share of the inputs in which nearly every row agrees with its subject's first."""
     differs = X[np.unique(codes, return_index=True)[1][codes]] != X
     counts = np.asarray(differs.sum(axis=0))

@@ -8,7 +8,7 @@ from weaklabel.answers.posterior.beliefs import truncated
 from weaklabel.base.types import Bools, Floats, Ints
 from weaklabel.distributions.forecast import Forecast
 from weaklabel.distributions.noise import NOISES
-from weaklabel.fitted.evaluation import measures
+from weaklabel.fitted.figures.evaluation import measures
 from weaklabel.fitted.rows import Training
 from weaklabel.losses.label_term import is_judged
 

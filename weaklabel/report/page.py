@@ -16,7 +16,7 @@ from weaklabel.base.text import number
 from weaklabel.contracts.description import Finding
 from weaklabel.contracts.rule import Rule
 from weaklabel.contracts.supervision import Supervision
-from weaklabel.fitted.coefficients import coefficient_table, in_units, linear_members
+from weaklabel.fitted.figures.coefficients import coefficient_table, in_units, linear_members
 from weaklabel.fitted.model import Fitted
 from weaklabel.report import charts, checks, figures, headline, ranking, verdict
 from weaklabel.report.effects import Probe

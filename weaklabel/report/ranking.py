@@ -4,8 +4,8 @@ from typing import Any
 
 import pandas as pd
 
+from weaklabel.fitted.figures.ranking import ranking
 from weaklabel.fitted.model import Fitted
-from weaklabel.fitted.ranking import ranking
 
 #: Of a longer list, the page shows this many from the top and this many from the bottom.
 _ITEMS, _JUDGES = (30, 5), (10, 10)

@@ -11,8 +11,8 @@ from weaklabel.calibration.nuisance import with_nuisance
 from weaklabel.contracts.rule import Rule
 from weaklabel.contracts.trial import Result
 from weaklabel.dataset.dataset import Dataset
+from weaklabel.fitted.figures.summary import summarised
 from weaklabel.fitted.model import Blend, Fitted, Member
-from weaklabel.fitted.summary import summarised
 from weaklabel.registry.manager import Registry
 from weaklabel.search.heldout import HeldOut, contenders, conversion
 

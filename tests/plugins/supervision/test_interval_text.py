@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from weaklabel_plugins.supervision.intervals.text import TextError, parse_intervals
+from weaklabel_plugins.supervision.intervals.reading.text import TextError, parse_intervals
 
 quick = settings(max_examples=150, derandomize=True, deadline=None, database=None)
 

@@ -6,7 +6,7 @@ import pytest
 
 from weaklabel.base.errors import InputError
 from weaklabel.tables import as_table
-from weaklabel_plugins.supervision.intervals.forms import read_bounds
+from weaklabel_plugins.supervision.intervals.reading.forms import read_bounds
 from weaklabel_plugins.supervision.pairs.forms import read_pairs
 from weaklabel_plugins.supervision.quantiles.forms import read_quantiles
 

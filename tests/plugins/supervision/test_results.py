@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 import weaklabel as wl
-from weaklabel_plugins.supervision.intervals.forms import read_bounds
+from weaklabel_plugins.supervision.intervals.reading.forms import read_bounds
 
 LIMITS = [0.5, 0.5, 0.25, 0.25]
 

@@ -24,13 +24,13 @@ from weaklabel import (
     Term,
     interval_loss,
 )
-from weaklabel_plugins.supervision.intervals.forms import read_bounds
 from weaklabel_plugins.supervision.intervals.mistakes import (
     find_boxes,
     mistake_rates,
     with_mistakes,
     without_wild_values,
 )
+from weaklabel_plugins.supervision.intervals.reading.forms import read_bounds
 from weaklabel_plugins.supervision.intervals.steps import inclusive, read_step
 from weaklabel_plugins.supervision.intervals.truncation import read_window, truncated_loss
 

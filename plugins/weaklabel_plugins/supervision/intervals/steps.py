@@ -7,7 +7,7 @@ import numpy as np
 
 from weaklabel import Floats, InputError
 from weaklabel.cells import quote
-from weaklabel_plugins.supervision.intervals.forms import Bounds
+from weaklabel_plugins.supervision.intervals.reading.forms import Bounds
 
 #: Over a wider range than this many steps, a density is as good as a probability for each value.
 _MOST_STEPS = 100

@@ -12,9 +12,9 @@ import numpy as np
 
 from weaklabel.base.types import Floats, Ints, State
 from weaklabel.distributions.forecast import Forecast
-from weaklabel.losses.anchors import shared_bias
+from weaklabel.losses.judging.anchors import shared_bias
+from weaklabel.losses.judging.network import Network
 from weaklabel.losses.label_term import LEAST_JUDGE_VARIANCE, LabelTerm, Loss, is_judged
-from weaklabel.losses.network import Network
 from weaklabel.losses.newton import fit_line
 from weaklabel.losses.objective import Objective
 

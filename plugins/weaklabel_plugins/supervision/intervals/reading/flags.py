@@ -7,7 +7,7 @@ import numpy as np
 
 from weaklabel import Bools, Column, Floats, InputError, Table
 from weaklabel.cells import FLAGS, fold, is_missing, is_no_answer, limit_side, quote, tidy
-from weaklabel_plugins.supervision.intervals import phrases
+from weaklabel_plugins.supervision.intervals.reading import phrases
 
 #: A side is negative if the target is below the value, and ±2 if it cannot equal the value.
 _QUALIFIERS = {

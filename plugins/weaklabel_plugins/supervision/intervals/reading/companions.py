@@ -7,7 +7,7 @@ import numpy as np
 
 from weaklabel import Bools, Column, Table
 from weaklabel.cells import fold, is_missing, limit_side, quote, units
-from weaklabel_plugins.supervision.intervals import flags
+from weaklabel_plugins.supervision.intervals.reading import flags
 
 _UNIT_WORDS = {"unit", "units", "uom", "currency", "einheit", "unité", "unidad"}
 _FILLERS = _UNIT_WORDS | {"of", "code", "measure", "measurement"}

@@ -8,9 +8,9 @@ import numpy as np
 
 from weaklabel import Bools, Column, InputError, Table
 from weaklabel.cells import codes, is_no_answer, limit_side, listing, numerals, quote, units
-from weaklabel_plugins.supervision.intervals import phrases
-from weaklabel_plugins.supervision.intervals.spans import Spans
-from weaklabel_plugins.supervision.intervals.text import TextError, parse_intervals
+from weaklabel_plugins.supervision.intervals.reading import phrases
+from weaklabel_plugins.supervision.intervals.reading.spans import Spans
+from weaklabel_plugins.supervision.intervals.reading.text import TextError, parse_intervals
 
 
 def from_sides(table: Table, lower: Any, upper: Any, notes: list[str]) -> Spans:

@@ -7,8 +7,13 @@ import numpy as np
 
 from weaklabel import Bools, Column, Floats, InputError, Table
 from weaklabel.cells import codes, limit_side, quote
-from weaklabel_plugins.supervision.intervals import columns, companions, flags
-from weaklabel_plugins.supervision.intervals.spans import RowUnits, Spans, fill_limits, limit_column
+from weaklabel_plugins.supervision.intervals.reading import columns, companions, flags
+from weaklabel_plugins.supervision.intervals.reading.spans import (
+    RowUnits,
+    Spans,
+    fill_limits,
+    limit_column,
+)
 
 _SIDE_WORD = re.compile(r"(?i)[\W_]*(lower|upper|low|high|lo|hi|min|max|from|to|bound)\b[\W_]*")
 

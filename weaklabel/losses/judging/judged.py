@@ -8,8 +8,8 @@ lazy from scipy.sparse.csgraph import connected_components
 
 from weaklabel.base.types import Floats
 from weaklabel.distributions.forecast import Forecast
+from weaklabel.losses.judging.network import Network
 from weaklabel.losses.label_term import LabelTerm
-from weaklabel.losses.network import Network
 
 
 class Judged:

@@ -11,10 +11,10 @@ from typing import NamedTuple
 import numpy as np
 
 from weaklabel.cells import fold, is_missing, is_no_answer, limit_side, numerals, quote, units
-from weaklabel_plugins.supervision.intervals import brackets as rules
-from weaklabel_plugins.supervision.intervals import phrases
-from weaklabel_plugins.supervision.intervals.brackets import Bracket
-from weaklabel_plugins.supervision.intervals.phrases import Amount, Phrase
+from weaklabel_plugins.supervision.intervals.reading import brackets as rules
+from weaklabel_plugins.supervision.intervals.reading import phrases
+from weaklabel_plugins.supervision.intervals.reading.brackets import Bracket
+from weaklabel_plugins.supervision.intervals.reading.phrases import Amount, Phrase
 
 _ZERO = re.compile(r"never|nothing|zero|nil|no (income|earnings)|none at all")
 _TICK_SEPARATORS = [

@@ -16,13 +16,13 @@ from weaklabel.distributions.link import UNBOUNDED, Link
 from weaklabel.distributions.transforms import Power
 from weaklabel.features.feature_map import FeatureMap
 from weaklabel.fitted.background import background
-from weaklabel.fitted.error import Errors, expected_errors
-from weaklabel.fitted.evaluation import measures
 from weaklabel.fitted.familiar import Familiar
+from weaklabel.fitted.figures.error import Errors, expected_errors
+from weaklabel.fitted.figures.evaluation import measures
+from weaklabel.fitted.figures.ranking import with_judgements
+from weaklabel.fitted.figures.sandwich import with_sandwich
 from weaklabel.fitted.model import Blend, Fitted
-from weaklabel.fitted.ranking import with_judgements
 from weaklabel.fitted.rows import Training
-from weaklabel.fitted.sandwich import with_sandwich
 from weaklabel.registry.manager import Registry
 
 _SAMPLE = 20_000

@@ -7,7 +7,7 @@ import numpy as np
 
 from weaklabel import Bools, Column, Floats, InputError, Ints, Table
 from weaklabel.cells import is_missing, listing, numerals, quote, units
-from weaklabel_plugins.supervision.intervals import companions
+from weaklabel_plugins.supervision.intervals.reading import companions
 
 
 @dataclass

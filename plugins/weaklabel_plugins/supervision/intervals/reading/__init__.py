@@ -1,0 +1,1 @@
+"""From the ways that people write bounds to one pair of numbers a row."""

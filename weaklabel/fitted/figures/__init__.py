@@ -1,0 +1,1 @@
+"""What is worked out from a fit: its summary, errors, coefficients and ranks."""
