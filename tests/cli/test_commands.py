@@ -27,7 +27,7 @@ def test_inspect_shows_roles_kinds_and_counts(run_command, world):
         ("not used", None),
     ]
     counts = {"exact": 1, "between": 597, "at_least": 1, "at_most": 0, "unlabelled": 1}
-    assert found["labels"] == {"intervals": counts}
+    assert found["labels"] == {"intervals": counts | {"target": "answer"}}
     assert (found["scale_fixed"], found["connected"], found["problems"]) == (True, None, [])
     assert found == wl.inspect("d.csv", id="item", interval="Answer", drop="skip")
     assert run_command(*args)[1].endswith("Ready to fit.\n")

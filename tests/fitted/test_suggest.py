@@ -59,7 +59,7 @@ def test_the_file_goes_back_to_fit(run_command, world):
     pd.DataFrame({"winner": first[:-1], "loser": first[1:]}).to_csv("old.csv", index=False)
     fit = ["fit", "items.csv", "--id", "item", "--quantiles", "0.25=43,0.75=59", *QUICK]
     assert run_command(*fit, "--pairs", "old.csv", "--out", "run")[0] == 0
-    assert "What was learnt" in Path("run/report.html").read_text("utf-8")
+    assert "How far to trust it" in Path("run/report.html").read_text("utf-8")
     Path("items.csv").rename("away.csv")
     status, out, err = run_command("suggest", "run", "-n", 1000)
     assert (status, len(pd.read_csv(io.StringIO(out)))) == (0, 30 * 29 // 2 - 29)

@@ -17,6 +17,7 @@ from weaklabel.contracts.problem import row_bounds
 from weaklabel.contracts.supervision import Supervision
 from weaklabel.dataset import recoding
 from weaklabel.features.feature_map import FeatureMap
+from weaklabel.features.parts.plugged import Plugged
 from weaklabel.tables import Column, Table
 
 _SAMPLE = 2000
@@ -36,6 +37,7 @@ def check_leaks(
     if (bounds := _bounds(table, labels, keywords)) is None:
         return
     named = {table.find(k) for k in map(keywords.get, ("order", "group")) if isinstance(k, str)}
+    named |= {part.name for part in features.parts if isinstance(part, Plugged)}
     found = restating_columns(table, [n for n in features.inputs if n not in named], bounds)
     if len(found) > 1:
         raise InputError(

@@ -80,6 +80,8 @@ class RuleSuite(Suite):
             with during(f'with the label type "{name}"'):
                 sample, options = Sample.make(example), {"rule": self.record.name, **self.search}
                 fitted = autotune(sample.X, plugins=self.plugins, **options, **sample.labels)
+                # A search survives a rule that fails, and says so in a note.
+                require(fitted.summary["rule"] == self.record.name, str(fitted.summary["notes"]))
                 sample.require_learnt(fitted, self.plugins)
 
 
