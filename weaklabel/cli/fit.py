@@ -12,7 +12,7 @@ import click
 from weaklabel.cli.base import Invocation, PluggedCommand, column_options, note, search_options
 lazy from weaklabel.api.autotune import tune
 lazy from weaklabel.api.predictor import Predictor
-lazy from weaklabel.execution.process import ONE_THREAD, Worker, default_jobs, pool
+lazy from weaklabel.execution.process import ONE_THREAD, Worker, default_jobs, import_ahead, pool
 lazy from weaklabel.fitted.figures.ranking import ranking_lines
 
 
@@ -31,6 +31,10 @@ def fit(call: Invocation, /, data: str | None, out: Path, **keywords: Any) -> No
     keywords |= {"progress": True, "out": out}
     if "numpy" not in sys.modules:  # else this is someone else's process, to be left as it is
         _start_early(keywords, searches=data is not None)
+        # Modules hold no garbage, and searching them takes half a second at exit. They are frozen
+        # before any model exists, since a frozen model would outlive the library that frees it.
+        import_ahead([tune.__module__, "weaklabel.losses.interval"])
+        gc.freeze()
 
     predictor = tune(data, call.registry, keywords, call.began)
     for text in predictor.summary["notes"]:
