@@ -17,7 +17,9 @@ from weaklabel.cli.use import evaluate, explain, predict
 from weaklabel.registry.manager import Registry
 
 
-@click.group(commands=[fit, predict, explain, stats, impute, evaluate, inspect, suggest, plugins, new_plugin])
+@click.group(
+    commands=[fit, predict, explain, stats, impute, evaluate, inspect, suggest, plugins, new_plugin]
+)
 @click.version_option(package_name="weaklabel")
 def cli() -> None:
     """Learn to predict a number when nobody recorded the number."""

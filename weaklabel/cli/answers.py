@@ -5,7 +5,15 @@ from typing import Any
 
 import click
 
-from weaklabel.cli.base import Invocation, PluggedCommand, check_out, column_options, deliver, out_option, search_options
+from weaklabel.cli.base import (
+    Invocation,
+    PluggedCommand,
+    check_out,
+    column_options,
+    deliver,
+    out_option,
+    search_options,
+)
 lazy from weaklabel.api.answers import complete, tabulate
 
 
@@ -37,7 +45,9 @@ def stats(call: Invocation, /, data: str | None, out: Path | None, **keywords: A
 @search_options
 @out_option
 @click.pass_obj
-def impute(call: Invocation, /, data: str | None, draws: int, out: Path | None, **keywords: Any) -> None:
+def impute(
+    call: Invocation, /, data: str | None, draws: int, out: Path | None, **keywords: Any
+) -> None:
     """Write DATA once for each draw, with a value for every row.
 
     A quick model is fitted, unless a search option such as --budget is given.

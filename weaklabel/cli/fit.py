@@ -12,7 +12,14 @@ import click
 from weaklabel.cli.base import Invocation, PluggedCommand, column_options, note, search_options
 lazy from weaklabel.api.autotune import tune
 lazy from weaklabel.api.predictor import Predictor
-lazy from weaklabel.execution.process import ONE_THREAD, Worker, default_jobs, import_ahead, pool
+lazy from weaklabel.execution.process import (
+    ONE_THREAD,
+    Worker,
+    cores,
+    default_jobs,
+    import_ahead,
+    pool,
+)
 lazy from weaklabel.fitted.figures.ranking import ranking_lines
 
 
@@ -52,7 +59,8 @@ def _start_early(keywords: dict[str, Any], searches: bool) -> None:
     gc.set_threshold(20_000)  # imports make many objects and no garbage
     jobs = min(keywords["jobs"] or default_jobs(), default_jobs())
     if searches and keywords["scheduler"] is None and (jobs > 1 or keywords["trials"] is None):
-        for _ in range(jobs):
+        # One core is for this process's own imports. The last worker starts after them.
+        for _ in range(min(jobs, max(cores() - 1, 1))):
             pool.keep(Worker())
 
 

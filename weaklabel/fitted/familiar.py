@@ -39,9 +39,8 @@ class Familiar:
     @classmethod
     def of(cls, problem: Problem, features: FeatureMap, forecast: Forecast) -> Familiar:
         X, folds = problem.X, problem.folds
-        scaled = np.flatnonzero(
-            (features.centre != 0) & (np.array(features.sources) != features.order)
-        )
+        numbers = (features.centre != 0) | ((features.spread != 1) & (not features.sparse))
+        scaled = np.flatnonzero(numbers & (np.array(features.sources) != features.order))
         low, high = np.full(X.shape[1], -np.inf), np.full(X.shape[1], np.inf)
         if len(scaled):
             values = _dense(X[:, scaled]) if sparse.issparse(X) else X
