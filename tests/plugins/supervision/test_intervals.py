@@ -127,3 +127,10 @@ def test_known_figures_that_the_brackets_rule_out_are_refused(incomes):
         wl.autotune(x, **labels, quantiles={0.5: 1.6 * np.median(y)}, **QUICK)
     with pytest.raises(wl.InputError, match=r"--mean is 12.*at least"):
         wl.autotune(x, **labels, mean=12, **QUICK)
+
+
+def test_a_category_that_is_spelt_like_a_non_detect_passes_where_few_rows_are_labelled():
+    rng = np.random.default_rng(6)
+    table = {"cellar": rng.choice(["GLQ", "ALQ", "BLQ", "Unf"], 600), "y": rng.normal(50, 5, 600)}
+    table["y"][40:] = np.nan
+    assert wl.inspect(table, target="y")["problems"] == []

@@ -74,8 +74,10 @@ def refuse_hidden_nondetects(table: Table, unlabelled: Bools, used: set[str]) ->
         marked = column.matches(
             flags.is_below if remarks else lambda t: len(t) > 2 and limit_side(t) < 0
         )
-        # A column that also marks rows with a value is about another analyte.
-        if np.count_nonzero(marked & unlabelled) > 4 * np.count_nonzero(marked & ~unlabelled):
+        # A column that marks rows with a value about as often is about something else. Where few
+        # rows have a value, a category may miss them all by chance.
+        expected = marked[unlabelled].mean() * np.count_nonzero(~unlabelled)
+        if expected > 4 * (np.count_nonzero(marked & ~unlabelled) + (not remarks)):
             column.refuse_any(
                 marked & unlabelled,
                 f"says that the empty result {harm} with --qualifier {quote(column.name)}, and "
