@@ -114,7 +114,7 @@ def out_option(command: Any) -> Any:
 
 
 def check_out(out: Path | None, *inputs: str | Path | None) -> None:
-    """Before any work is done, refuse a file cannot be written or that is one of the inputs."""
+    """Before any work is done, refuse a file that cannot be written or that is an input."""
     if out is None:
         return
     check_format(out)

@@ -9,6 +9,7 @@ from typing import Any
 
 import click
 
+from weaklabel.base.text import number
 from weaklabel.cli.base import Invocation, PluggedCommand, column_options, note, search_options
 lazy from weaklabel.api.autotune import tune
 lazy from weaklabel.api.predictor import Predictor
@@ -81,7 +82,8 @@ def _outcome(predictor: Predictor, out: Path) -> str:
             *lines,
             "",
             f"Chose {summary['model']} from {summary['trials']} trials.",
-            f"Estimated RMSE {summary['estimated_rmse']:.5g} (likely {low:.3g} to {high:.3g}), "
+            f"Estimated RMSE {summary['estimated_rmse']:.5g} "
+            f"(likely {number(low)} to {number(high)}), "
             f"against {summary['baseline_rmse']:.5g} with no features.",
             f"Held out: {measures}.",
             *(ranking_lines(predictor) if "reliability" in summary else []),

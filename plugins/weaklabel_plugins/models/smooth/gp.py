@@ -65,9 +65,6 @@ class GaussianProcess(Splines):
         "effects": (True, False),
     }
     starts = (
-        # The best single model goes early. Few rows give noisy effects, which the kernel would fit.
-        Start(0.4, rows=(0, 2000)),
-        Start(0.4, {"effects": True}, rows=(2001, 10_000)),
         Start(2.0),
         Start(4.0, {"straighten": False, "rough": 0.0}, "logistic"),
         Start(6.0, {"rough": -2.0, "decay": 2.0, "spread": 0.5, "effects": True}, "logistic"),
