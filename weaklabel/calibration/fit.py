@@ -86,14 +86,16 @@ def within_labels(
 
     knots = np.union1d(model.bends.knots, np.linspace(held.min(), held.max(), 100))
     location, slopes = model.location(p, model.bends.runs(knots))
-    # Over the posterior, σ² is larger than at its mode.
-    unsure = min(float(variance(model.basis, at.sigma, at.spread).mean()), 0.5)
-    log_sigma = model.trends(knots) @ p.sigma + unsure
     blur = np.array([location, np.sqrt(variance(slopes, at.line, at.bends).clip(max=1))])
+    # Over the posterior, σ² is larger than at its mode, where the location has fitted some noise.
+    squares = np.exp(2 * (model.basis @ np.append(p.sigma, p.spread))) * NOISES[link.noise].sd ** 2
+    absorbed = np.mean(np.interp(held, knots, blur[1]) ** 2) / squares.mean()
+    unsure = variance(model.basis, at.sigma, at.spread).mean() + np.log1p(absorbed) / 2
+    log_sigma = model.trends(knots) @ p.sigma + min(float(unsure), 0.5)
     coef = np.append(p.spread[:-1], max(p.spread[-1], 0))
     if model.new.any():  # likewise for newcomers, whose own terms rest on few subjects
         moved = variance(np.vander(line.scores, 2, True), at.pull).mean()
-        own = np.exp(2 * (model.basis @ np.append(p.sigma, p.spread)))[model.new > 0].mean()
+        own = squares[model.new > 0].mean()
         coef[-2] += min(
             np.log1p(moved / own) / 2 + variance(np.ones((1, 1)), at.spread[-2:-1])[0], 0.5
         )

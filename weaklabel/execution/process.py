@@ -208,7 +208,8 @@ def _listen(requests: IO[bytes], calls: queue.SimpleQueue[Any]) -> None:
 
 
 def _follow(folder: str, path: list[str], environment: dict[str, str]) -> None:
-    os.chdir(folder)
+    with suppress(FileNotFoundError):  # a quick search may be over, and its folder gone
+        os.chdir(folder)
     sys.path[:] = path
     for name in set(os.environ) - set(environment):
         del os.environ[name]
