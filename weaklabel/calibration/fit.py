@@ -1,6 +1,6 @@
 """Calibrates out-of-fold scores: fits the model, and allows for what it leaves unknown."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from dataclasses import replace
 from typing import NamedTuple, cast
 
@@ -31,12 +31,12 @@ class Calibrated(NamedTuple):
     Attributes
     ----------
     error : the s.d. of the logarithm of the noise's size.
-    tails : other transforms that the labels allow, one s.d. to each side.
+    heavier : the transform with its unseen tails one s.d. heavier, if it has any.
     """
 
     calibration: Calibration
     error: float = 0.0
-    tails: Sequence[Transform] = ()
+    heavier: Transform | None = None
 
 
 def calibrate(
@@ -53,10 +53,10 @@ def calibrate(
     The noise family is chosen unless it is given. `shipped` scores rows as the model will.
     """
     calibration, error = within_labels(problem, rows, scores, link, sigma, noise)
-    calibration, tails = with_tails(problem, calibration, scores, Conditions.held_out(problem))
+    calibration, heavier = with_tails(problem, calibration, scores, Conditions.held_out(problem))
     narrowing = _refit_narrowing(problem, shipped, calibration, scores)
     calibration = replace(calibration, log_sigma=calibration.log_sigma + np.log(narrowing))
-    return Calibrated(calibration, error, tails)
+    return Calibrated(calibration, error, heavier)
 
 
 def within_labels(

@@ -5,10 +5,13 @@ from dataclasses import dataclass
 import numpy as np
 
 from weaklabel.base.types import Floats, State
+from weaklabel.calibration.beyond import RawLine
 from weaklabel.calibration.spread import Conditions, Spread
 from weaklabel.distributions.forecast import Forecast
 from weaklabel.distributions.link import Link
 from weaklabel.distributions.transforms import polyline
+
+_PARTS = {"spread": Spread, "beyond": RawLine}
 
 
 @dataclass(frozen=True)
@@ -21,6 +24,7 @@ class Calibration:
     saturation : past the knots, where no score was checked, the location levels off at this rate.
     spread : how the noise depends on the row, besides its score.
     blur : a polyline (2, k) in the location: the s.d. of the calibration's own error there.
+    beyond : a second opinion on the rows past the top label.
     """
 
     knots: Floats
@@ -30,6 +34,7 @@ class Calibration:
     saturation: float = 0.0
     spread: Spread | None = None
     blur: Floats | None = None
+    beyond: RawLine | None = None
 
     @classmethod
     def plain(cls, link: Link, sigma: float) -> Calibration:
@@ -50,7 +55,8 @@ class Calibration:
         location = self.line(scores)
         if self.spread and rows:
             location, log_sigma = self.spread.apply(rows, location, log_sigma)
-        return Forecast(location, np.exp(log_sigma), self.link)
+        forecast = Forecast(location, np.exp(log_sigma), self.link)
+        return self.beyond.pull(forecast, rows.X) if self.beyond and rows else forecast
 
     def blurred(self, forecast: Forecast) -> Forecast:
         """The forecast, widened by the calibration's own error."""
@@ -59,10 +65,11 @@ class Calibration:
         return forecast.widened(np.interp(forecast.location, self.blur[0], self.blur[1]) ** 2)
 
     def state(self) -> State:
-        return vars(self) | {"link": self.link.state(), "spread": self.spread and vars(self.spread)}
+        parts = {name: (part := getattr(self, name)) and vars(part) for name in _PARTS}
+        return vars(self) | parts | {"link": self.link.state()}
 
     @classmethod
     def restore(cls, state: State) -> Calibration:
-        spread = Spread(**state["spread"]) if state.get("spread") else None
-        parts: State = {"link": Link.restore(state["link"]), "spread": spread}
+        parts: State = {"link": Link.restore(state["link"])}
+        parts |= {name: kind(**state[name]) for name, kind in _PARTS.items() if state.get(name)}
         return cls(**state | parts)

@@ -9,18 +9,17 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
-from scipy import sparse
 from scipy.special import ndtr, ndtri
 
 from weaklabel.base.types import Floats, Ints, Matrix
+from weaklabel.calibration.beyond import damped_log, least_squares
 from weaklabel.contracts.problem import Problem
 from weaklabel.distributions.forecast import Forecast
 from weaklabel.distributions.transforms import Power, Transform, polyline
-from weaklabel.losses.linalg import solve
 
 #: The width in w of the two stretches inside the edge that give the slope and the curvature.
 _INSIDE = 0.6
-_ROWS, _COLUMNS = 2000, 100
+_ROWS = 2000
 _LEAST_SHARE = 0.01
 _POWERS = np.linspace(0, 1.25, 11)
 
@@ -64,10 +63,8 @@ def edges(problem: Problem) -> tuple[float, float]:
 
 def raw_line(X: Matrix, values: Floats) -> tuple[Floats, float]:
     """The sorted fit of a line in the features as they stand, skew and all; and its R²."""
-    if sparse.issparse(X):
-        X = X[:, np.argsort(-(X != 0).sum(axis=0))[:_COLUMNS]].toarray()
-    X, values = X[:, :_COLUMNS] - X[:, :_COLUMNS].mean(axis=0), values - values.mean()
-    fit = X @ solve(X.T @ X + 5 * np.eye(X.shape[1]), X.T @ values) if X.size else 0 * values
+    columns, coef = least_squares(X, values)
+    fit = X[:, columns] @ coef[1:]
     return np.sort(fit), float(fit.var() / (values.var() or 1))
 
 
@@ -167,7 +164,7 @@ class Profile:
 
         def above(excess: Floats, straight: Floats | None = None) -> Floats:
             straight = self.straight(u) if straight is None else straight
-            return np.asarray(2 * np.tanh(np.log(np.maximum(excess, 1e-300) / straight) / 2))
+            return damped_log(excess / straight)
 
         def along(x: Floats) -> Floats:
             return above(np.abs(x[2:] - x[1]), u * abs(x[1] - x[0]) / -self.inside[1])

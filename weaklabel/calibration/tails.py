@@ -14,6 +14,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from weaklabel.base.types import Floats
+from weaklabel.calibration.beyond import RawLine
 from weaklabel.calibration.mapping import Calibration
 from weaklabel.calibration.profile import Profile, profiles
 from weaklabel.calibration.spread import Conditions
@@ -79,8 +80,8 @@ def through[T: (Forecast, Calibration)](each: T, transform: Transform | None) ->
 
 def with_tails(
     problem: Problem, calibration: Calibration, scores: Floats, rows: Conditions
-) -> tuple[Calibration, list[Transform]]:
-    """The calibration, continued; and its transform with the tails one s.d. lighter and heavier."""
+) -> tuple[Calibration, Transform | None]:
+    """The calibration, continued; and its transform with the tails one s.d. heavier."""
     forecast = calibration.forecast(scores, rows)
     own = amended(problem, forecast, False)
     forecast, calibration = through(forecast, own), through(calibration, own)
@@ -88,13 +89,16 @@ def with_tails(
     compared = any(not problem.labels[name].extent().rows for name in problem.terms(Link()))
     # A formula from the user or from a label type is a claim about the tails too.
     assumed = not isinstance(own, Curve | None) or problem.scale.power is not None
-    calibration, others = _distrusted(calibration, sides, compared, assumed), []
+    calibration, heavier = _distrusted(calibration, sides, compared, assumed), None
     if (sides := [side for side in sides if side.unseen]) and not assumed:
         calibration = through(calibration, _continued(inner, sides, 0))
-        others = [_continued(inner, sides, sds) for sds in (-1, 1)]
+        heavier = _continued(inner, sides, 1)
     if pinned := amended(problem, calibration.blurred(calibration.forecast(scores, rows)), True):
-        return through(calibration, pinned), []
-    return calibration, others
+        return through(calibration, pinned), None
+    if heavier and (top := sides[-1]).sign > 0:
+        line = RawLine.through(rows.X, forecast, top.other, top.edge, tail_priors()["line"])
+        calibration = replace(calibration, beyond=line)
+    return calibration, heavier
 
 
 def _distrusted(

@@ -1,7 +1,5 @@
 """The error to expect on new rows, from the same distributions that give the bands."""
 
-from collections.abc import Sequence
-from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -10,7 +8,7 @@ from scipy.special import ndtri
 from weaklabel.base.types import Bools, Floats
 from weaklabel.calibration.fit import Calibrated
 from weaklabel.calibration.spread import Conditions
-from weaklabel.calibration.tails import tail_priors
+from weaklabel.calibration.tails import tail_priors, through
 from weaklabel.contracts.problem import Problem
 from weaklabel.distributions.forecast import Forecast
 
@@ -23,8 +21,8 @@ class Errors(NamedTuple):
     Attributes
     ----------
     model, baseline : of the predictions, and of one value for every row.
-    spreads : s.d.s of the log of the first: from the noise's size, from the tails being lighter
-        or heavier, and from the luck of a few large errors among as many rows as these.
+    spreads : s.d.s of the log of the first: from the noise's size, from the unseen tails, and
+        from the luck of a few large errors among as many rows as these.
     newcomers : of the predictions for subjects that the model has not seen, if it has subjects.
     """
 
@@ -40,11 +38,9 @@ class Errors(NamedTuple):
         low, high = self.model * np.exp(ndtri([0.05, 0.95]) * self.sds(prior))
         return [float(low), float(max(high, self.newcomers or 0))]
 
-    def sds(self, prior: Sequence[float]) -> Floats:
-        """The s.d. of the log RMSE, downwards and upwards, given a floor and each part's factor."""
-        noise, lighter, heavier, luck = self.spreads
-        parts = np.array([[1, noise, tail, luck] for tail in (lighter, heavier)]) * prior
-        return np.asarray(np.linalg.norm(parts, axis=1))
+    def sds(self, prior: Floats) -> Floats:
+        """The log RMSE's s.d. down and up, given for each a floor and the `spreads`' factors."""
+        return np.asarray(np.linalg.norm(np.append(1, self.spreads) * prior, axis=1))
 
 
 def expected_errors(
@@ -84,14 +80,10 @@ def expected_errors(
     predicted = mean if point is None else point[rows]
     squares = np.square(values - predicted[:, None])
     square = average(squares @ chances) or 1e-300
-    tails = [
-        mean_square(replace(own, link=replace(own.link, transform=each)), predicted)
-        for each in calibrated.tails
-    ]
-    lighter, heavier = np.abs(np.log(np.array(tails or [square] * 2) / square)) / 2
+    heavier = mean_square(through(own, calibrated.heavier), predicted) or square
+    tails = abs(np.log(heavier / square)) / 2
     kurtosis = average(np.square(squares / square) @ chances)
     luck = np.log1p(np.sqrt(kurtosis / (size * problem.scale.effective_share))) / 2
     baseline = average(np.square(values - average(mean)) @ chances)
-    return Errors(
-        square**0.5, baseline**0.5, np.array([calibrated.error, lighter, heavier, luck]), newcomers
-    )
+    spreads = np.array([calibrated.error, tails, luck])
+    return Errors(square**0.5, baseline**0.5, spreads, newcomers)
