@@ -1,6 +1,7 @@
 """A Gaussian process: additive splines, plus a kernel for their interactions."""
 
 from functools import cached_property
+from itertools import compress
 
 import numpy as np
 
@@ -33,6 +34,8 @@ from weaklabel_plugins.models.smooth.warping import soften
 _TUNING_ROWS, _TUNING_LANDMARKS = 5000, 250
 #: Larger weights on the landmarks cancel too nearly for single precision.
 _LARGEST_WEIGHTS = 4000
+#: The share of the mean square distance between rows that is not worth its cost.
+_IDLE = 0.03
 
 
 class GaussianProcess(Splines):
@@ -99,6 +102,7 @@ class GaussianProcess(Splines):
             tuned = self._tune(points[rows], smooth[rows], own, prior, penalty, context)
             context.memo.setdefault("gp", tuned)
         self.scales, penalty, strength, sites.sigma = tuned
+        points = self._without_idle_waves(points)
 
         self.landmarks = points[_distinct(points, rng)[: self.params["landmarks"]]] * self.scales
         root = whitening(gaussian_between(self.landmarks, self.landmarks))
@@ -153,6 +157,16 @@ class GaussianProcess(Splines):
         )
         return np.exp(logs)[groups], penalty, strength, sites.sigma
 
+    def _without_idle_waves(self, points: Floats) -> Floats:
+        """Drop the features' waves that add next to nothing to the distances, but cost the most."""
+        sizes = [heights.shape[1] for _, _, heights in self.waves]
+        owner = np.repeat(np.arange(len(sizes) + 1), [points.shape[1] - sum(sizes), *sizes])
+        parts = np.bincount(owner, points.var(axis=0) * self.scales**2)
+        order, kept = 1 + np.argsort(parts[1:]), np.ones(len(parts), bool)
+        kept[order] = np.cumsum(parts[order]) > _IDLE * parts.sum()
+        self.waves, self.scales = list(compress(self.waves, kept[1:])), self.scales[kept[owner]]
+        return np.compress(kept[owner], points, axis=1)
+
     def _points(self, X: Floats) -> Floats:
         own = AdditiveBasis(X.shape[1], self.waves).expand(X)[:, 1:]
         return np.hstack([own[:, : X.shape[1]] @ self.effects, own], dtype=np.float32)
@@ -165,12 +179,12 @@ class GaussianProcess(Splines):
         if np.linalg.norm(self.weights) > _LARGEST_WEIGHTS:
             return self.scores(X)
         (table, lengths), soft = self._table, soften(X)
-        places = Places(X, self.waves)  # the splines have the same knots
+        places = Places(X, self.waves)
         own = np.hstack([soft @ self.effects, soft])
         own *= self.scales[: own.shape[1]]
         square = np.vecdot(own, own) + places.total(lengths)
         plain = np.column_stack([np.ones(len(X)), square, own])
-        return self.additive(soft, places) + table.powers_times(plain, places, self.weights)
+        return super().tabled_scores(X) + table.powers_times(plain, places, self.weights)
 
     @cached_property
     def _table(self) -> tuple[Table, Floats]:

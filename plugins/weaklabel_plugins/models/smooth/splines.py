@@ -129,7 +129,5 @@ class Splines(Model):
 
     def tabled_scores(self, X: Floats) -> Floats:
         """The same scores, by a route that is quicker on many rows."""
-        return self.additive(soften(X), Places(X, self.curves))
-
-    def additive(self, soft: Floats, places: Places) -> Floats:
-        return np.asarray(self.line[0] + soft @ self.line[1:] + places.total(lines(self.curves)))
+        curves = Places(X, self.curves).total(lines(self.curves))
+        return np.asarray(self.line[0] + soften(X) @ self.line[1:] + curves)
