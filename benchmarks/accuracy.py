@@ -9,32 +9,11 @@ import subprocess
 import sys
 import tempfile
 import time
-import warnings
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
-from accuracy_tasks import SCENARIOS, SUITES, Task, tasks
-
-KEY = ["dataset", "scenario"]
-PEERS = Path(__file__).with_name("accuracy_peers.csv")
-PEER_SECONDS = 30
-
-
-def measure_peers(task: Task) -> dict[str, object]:
-    """The oracle's error, and that of the best peer with hindsight."""
-    from accuracy_peers import oracle, peers_for
-
-    warnings.simplefilter("ignore")
-    errors = {}
-    for peer in peers_for(task.scenario):
-        try:
-            errors[peer.__name__] = np.nanmin([task.error(p) for p in peer(task, PEER_SECONDS)])
-        except Exception as error:  # a peer that fails does not compete
-            print(task.dataset, task.scenario, peer.__name__, repr(error)[:80], file=sys.stderr)
-    best = min(errors, key=errors.get)
-    ceiling = min(map(task.error, oracle(task, PEER_SECONDS)))
-    return {"oracle": ceiling, "peer": errors[best], "peer_name": best}
+from accuracy_tasks import KEY, PEER_SECONDS, PEERS, Task, add_choices, chosen
 
 
 def write_task(task: Task, folder: Path) -> list[str]:
@@ -90,13 +69,22 @@ def measure_in_python(task: Task, budget: float) -> dict[str, float]:
 def grade(task: Task, out: pd.DataFrame, summary: dict) -> dict[str, float]:
     error = task.error(out["prediction"].to_numpy())
     inside = (out["lower"] <= task.y_test) & (task.y_test <= out["upper"])
-    claim = summary["estimated_rmse"] / np.sqrt(error * np.var(task.y_test))
-    return {"ours": error, "cover90": inside.mean(), "rmse_claim": claim}
+    rmse = np.sqrt(error * np.var(task.y_test))
+    low, high = summary.get("estimated_rmse_range", (np.nan, np.nan))
+    return {
+        "ours": error,
+        "cover90": inside.mean(),
+        "rmse_claim": summary["estimated_rmse"] / rmse,
+        "holds": low <= rmse <= high,
+        "ratio": high / low,
+    }
 
 
 def report(table: pd.DataFrame) -> None:
-    excess = table[["ours", "peer"]].sub(table["oracle"], axis=0).clip(lower=0).sum()
+    excess = table[["ours", "peer"]].sub(table["oracle"], axis=0).clip(lower=0)
+    by_scenario, excess = excess.groupby("scenario").sum(), excess.sum()
     print(table.round(3).to_string())
+    print("gain by scenario:", (by_scenario.peer / by_scenario.ours).round(2).to_dict())
     print(
         f"gain {excess['peer'] / max(excess['ours'], 1e-9):.2f}x, "
         f"wins {(table.ours <= table.peer).sum()}/{len(table)}, "
@@ -104,30 +92,30 @@ def report(table: pd.DataFrame) -> None:
         f"bands right in {table.cover90.between(0.86, 0.94).sum()} "
         f"(least {table.cover90.min():.2f}), "
         f"RMSE claim right in {table.rmse_claim.between(0.85, 1.15).sum()}, "
+        f"range holds in {table.holds.sum()} (median ratio {table.ratio.median():.2f}), "
         f"slowest fit {table.wall.max():.1f} s"
     )
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, allow_abbrev=False)
-    parser.add_argument("--suite", choices=SUITES, default="development")
-    parser.add_argument("--datasets", nargs="+", help="only these tables of the suite")
-    parser.add_argument("--scenarios", nargs="+", choices=SCENARIOS, default=SCENARIOS)
+    add_choices(parser)
     parser.add_argument("--budget", type=float, default=PEER_SECONDS, help="seconds a task")
     parser.add_argument("--trials", help="a count in place of the budget")
     parser.add_argument("--python", action="store_true", help="call autotune, not the command")
-    parser.add_argument("--measure-peers", action="store_true", help="do not use stored figures")
+    parser.add_argument("--out", help="a CSV file for each task's figures")
     args, extra = parser.parse_known_args()
     extra += ["--trials", args.trials] if args.trials else ["--budget", str(args.budget)]
-    suite = SUITES[args.suite]
-    suite = {name: suite[name] for name in args.datasets or suite}
     stored, rows = pd.read_csv(PEERS, index_col=KEY), {}
-    for task in tasks(suite, tuple(args.scenarios)):
+    for task in chosen(args):
         key = task.dataset, task.scenario
         ours = measure_in_python(task, args.budget) if args.python else measure_ours(task, extra)
-        rows[key] = ours | (measure_peers(task) if args.measure_peers else dict(stored.loc[key]))
+        rows[key] = ours | dict(stored.loc[key])
         print(*key, f"{ours['ours']:.3f}", file=sys.stderr)
-    report(pd.DataFrame.from_dict(rows, orient="index").rename_axis(KEY))
+    table = pd.DataFrame.from_dict(rows, orient="index").rename_axis(KEY)
+    report(table)
+    if args.out:
+        table.to_csv(args.out)
 
 
 if __name__ == "__main__":

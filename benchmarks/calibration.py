@@ -2,7 +2,6 @@
 
 import argparse
 
-import numpy as np
 import pandas as pd
 from accuracy import grade
 from accuracy_tasks import ROUGH, SCENARIOS, make_task
@@ -25,9 +24,6 @@ def main() -> None:
                 print(name, scenario, "was refused:", error)
                 continue
             found = grade(task, model.predict_frame(task.test), model.summary)
-            rmse = np.sqrt(found["ours"] * np.var(task.y_test))
-            low, high = model.summary.get("estimated_rmse_range", (np.nan, np.nan))
-            found |= {"holds": low <= rmse <= high, "ratio": high / low}
             rows.append({"labels": "rough" if scenario in ROUGH else "clean", **found})
     for labels, own in pd.DataFrame(rows).groupby("labels"):
         print(
