@@ -1,6 +1,6 @@
 """Draw the README's chart from files that `accuracy.py --out` wrote, one for each budget.
 
-python benchmarks/accuracy_chart.py 1s.csv 3s.csv 10s.csv 30s.csv
+python benchmarks/accuracy_chart.py 1s.csv 3s.csv 10s.csv
 """
 
 import sys
