@@ -15,7 +15,7 @@ from weaklabel.losses.terms import Evaluation
 
 #: Past this many columns, steps use conjugate gradients and no Hessian is formed.
 DENSE_LIMIT = 2500
-_RETUNING_STEPS = 12
+_NARROW, _RETUNING_STEPS = 4, 12
 _SIGMA_RANGE = (np.log(1e-5), np.log(50.0))
 #: `retune(gram, target, penalty)` returns new penalties and the effective degrees of freedom,
 #: for the quadratic model whose minimum is (gram + diag(penalty))⁻¹·target.
@@ -42,8 +42,12 @@ def gram(basis: Matrix, at: Evaluation) -> Floats:
     """basisᵀ·Hessian·basis."""
     if sparse.issparse(basis):
         return np.asarray((basis.T @ (at.hessian() @ basis)).toarray(), float)
-    if at.couplings:
+    if at.couplings and basis.shape[1] > _NARROW:
         return np.asarray(basis.T @ (at.hessian().astype(basis.dtype) @ basis), float)
+    if at.couplings:  # a few columns are carried to the labels sooner than the Hessian is formed
+        own = at.curvature - sum(bend @ design.power(2) for design, bend in at.couplings)
+        parts = [(basis, own), *((design @ basis, bend) for design, bend in at.couplings)]
+        return np.asarray(sum(each.T * bend @ each for each, bend in parts), float)
     total = np.zeros((basis.shape[1],) * 2)
     root = np.sqrt(at.curvature).astype(basis.dtype)[:, None]
     for start in range(0, len(basis), 4096):  # blocks stay in the cache

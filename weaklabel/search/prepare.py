@@ -17,6 +17,7 @@ from weaklabel.contracts.trial import Pilot
 from weaklabel.dataset.dataset import Dataset
 from weaklabel.execution.executor import Executor
 from weaklabel.fitted.model import Fitted
+from weaklabel.losses.label_term import is_judged
 from weaklabel.registry.guard import GuardedRule
 from weaklabel.registry.manager import CONSTANT, Registry
 from weaklabel.registry.records import PluginError, Record
@@ -174,5 +175,7 @@ def _pilot(
 
 def _reserve(problem: Problem, budget: float) -> float:
     """Seconds to keep for selecting, calibrating and writing."""
-    labels = problem.objective(problem.scale.link(1.0, "normal")).count
-    return min(0.05 * budget, 1.0) + 1.5e-6 * problem.shape.rows + 1.5e-6 * labels
+    terms = problem.terms(problem.scale.link(1.0, "normal")).values()
+    # Judgements cost more, since their rows are then solved for jointly.
+    labels = sum(term.count * (4 if is_judged(term) else 1) for term in terms)
+    return min(0.05 * budget, 1.0) + 1.5e-6 * (problem.shape.rows + labels)

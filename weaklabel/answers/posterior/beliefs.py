@@ -24,6 +24,8 @@ from weaklabel.losses.terms import Term
 _LEAST_WEIGHT = 0.03
 #: The prior s.d. of a coefficient, where labels couple rows.
 _COEFFICIENT_SD = 0.4
+#: A sample of under this share of the rows holds few that were compared, so they are drawn apart.
+_APART = 0.1
 
 
 class Belief(NamedTuple):
@@ -136,7 +138,11 @@ class Coupled:
         self, count: int, sample: Sample, rng: np.random.Generator
     ) -> Iterator[tuple[Floats, Belief]]:
         own, new = self.own, self.new
-        for levels in self.training.joint.levels(count, rng)[self.rows].T:
+        if len(self.rows) < _APART * len(self.training.given):
+            tied: Floats = rng.random((len(self.rows), count))
+        else:
+            tied = self.training.joint.levels(count, rng)[self.rows]
+        for levels in tied.T:
             shift = self.root @ rng.normal(size=self.root.shape[1])
             moved = replace(own, location=own.location + shift * (own.scale / new.scale) ** 2)
             latent = latent_quantiles(moved, levels[:, None])[:, 0]
