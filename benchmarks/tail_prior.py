@@ -13,12 +13,13 @@ import json
 from collections.abc import Iterator
 from concurrent.futures import ProcessPoolExecutor
 from dataclasses import replace
+from itertools import cycle, islice
 from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
 import torch
-from accuracy_tasks import DEVELOPMENT, ROUGH, SCENARIOS, Task, make_task, tasks
+from accuracy_tasks import DEVELOPMENT, EVERY, Task, make_task, tasks
 from corpus import corpus
 from scipy.optimize import minimize
 from scipy.special import ndtr
@@ -33,7 +34,7 @@ from weaklabel.calibration.spread import Conditions
 from weaklabel.fitted.figures.error import expected_errors
 
 PRIOR = Path(tails.__file__).with_name("tail_prior.json")
-EVERY_TABLE = ("brackets", "coarse", "floor", "pairs", "tertiles")
+EVERY_TABLE = ("brackets", "coarse", "pairs", "tertiles")
 NODES, WEIGHTS = np.polynomial.hermite_e.hermegauss(15)
 INNER, BINS, SAMPLED = 40, 91, 400
 
@@ -51,14 +52,16 @@ class Case(NamedTuple):
     new: Conditions
 
 
-def jobs() -> Iterator[tuple[Task, float, dict]]:
-    """The development tables get a whole search, as users' do, and count double."""
-    for task in tasks(DEVELOPMENT, SCENARIOS + ROUGH):
-        yield task, 2.0, {"trials": 5}
-    for at, (name, table, target) in enumerate(corpus()):
-        for scenario in EVERY_TABLE if at % 3 else SCENARIOS + ROUGH:
-            task = make_task(name, table, target, scenario, 2500)
-            yield task, 1.0, {"trials": 1, "models": ["splines"]}
+def jobs(set_aside: bool = False) -> Iterator[tuple[Task, float, dict]]:
+    """Every target gets the commonest labels, and the others in turn. A fifth trial is the GP."""
+    if not set_aside:
+        for task in tasks(DEVELOPMENT, EVERY):
+            yield task, 1.0, {"trials": 5}
+    others = cycle(each for each in EVERY if each not in EVERY_TABLE)
+    for at, (name, table, target) in enumerate(corpus(set_aside)):
+        for scenario in (*EVERY_TABLE, *islice(others, 3)):
+            task = make_task(name, table, target, scenario, seed=at, seen=1500, vary=0.3)
+            yield task, 1.0, {"trials": 4 + (at % 4 == 0)}
 
 
 def fit_case(job: tuple[Task, float, dict]) -> Case | None:
