@@ -91,7 +91,8 @@ def within_labels(
     squares = np.exp(2 * (model.basis @ np.append(p.sigma, p.spread))) * NOISES[link.noise].sd ** 2
     absorbed = np.mean(np.interp(held, knots, blur[1]) ** 2) / squares.mean()
     unsure = variance(model.basis, at.sigma, at.spread).mean() + np.log1p(absorbed) / 2
-    log_sigma = model.trends(knots) @ p.sigma + min(float(unsure), 0.5)
+    unsure = min(float(unsure), 0.5)
+    log_sigma = model.trends(knots) @ p.sigma + unsure
     coef = np.append(p.spread[:-1], max(p.spread[-1], 0))
     if model.new.any():  # likewise for newcomers, whose own terms rest on few subjects
         moved = variance(np.vander(line.scores, 2, True), at.pull).mean()
@@ -105,7 +106,7 @@ def within_labels(
         log_sigma,
         replace(link, transform=storable(model.transform(p.warp))),
         0.0 if model.ahead else _SATURATION / model.sd,  # a trend is meant to go on
-        replace(model.spread, coef=coef, pull=p.pull),
+        replace(model.spread, coef=coef, pull=p.pull, ceiling=model.ceiling(p) + unsure),
         blur,
     )
     typical = model.basis.mean(axis=0)[None]

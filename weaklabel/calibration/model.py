@@ -24,6 +24,8 @@ _VALUE_KNOTS = (0, 0.01, 0.05, 0.15, 0.3, 0.5, 0.7, 0.85, 0.95, 0.99, 1)
 _RUNS = 64
 #: The horizon's coefficient lies between 0, for a stable series, and a half, for a random walk.
 _HORIZON = 0.25
+#: The quantiles of σ that are tried as its ceiling, and the nats by which one must win.
+_CEILING_LEVELS, _CEILING_EVIDENCE = (0.995, 0.99, 0.98, 0.95, 0.9), 2.0
 
 
 class Parameters(NamedTuple):
@@ -130,6 +132,23 @@ class Model:
         return self.worth * sum(
             t.evaluate(location, sigma).loss for t in self._terms(p.warp).values()
         )
+
+    def ceiling(self, p: Parameters) -> float:
+        """A limit on the part of log σ that is due to the score and the features.
+
+        A quadratic that suits most rows can run away on a few, and their means with it. The limit
+        is a little above every row's, unless the labels prefer a lower one.
+        """
+        location, sigma, _ = self._rows(p)
+        own = np.log(sigma) - self.basis[:, -2:] @ p.spread[-2:]
+        terms = self._terms(p.warp).values()
+
+        def loss(limit: float) -> float:
+            held = sigma * np.exp(np.minimum(limit - own, 0))
+            total = self.worth * sum(term.evaluate(location, held).loss for term in terms)
+            return float(total + _CEILING_EVIDENCE * (limit < own.max()))
+
+        return float(min([own.max() + 0.5, *np.quantile(own, _CEILING_LEVELS)], key=loss))
 
     def slopes(self, x: Floats) -> tuple[Floats, Floats]:
         location, sigma, slopes = self._rows(p := self.split(x))

@@ -35,7 +35,9 @@ class Marginal:
     def of(cls, forecast: Forecast, weights: Floats | None) -> Marginal:
         reach = 8 * forecast.scale
         ends = (forecast.location - reach).min(), (forecast.location + reach).max()
-        latent = np.linspace(*ends, 240)
+        # Half of the points follow the rows, in case a few of them reach very far.
+        cloud = forecast.location + forecast.scale * np.linspace(-3, 3, 7)[:, None]
+        latent = np.union1d(np.linspace(*ends, 120), np.quantile(cloud, np.linspace(0, 1, 120)))
         normal = ndtri(forecast.marginal(latent, weights).clip(1e-12, 1 - 1e-12))
         return cls(latent, normal + 1e-9 * np.arange(len(latent)))
 

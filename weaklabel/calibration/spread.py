@@ -51,6 +51,7 @@ class Spread:
     columns, curved : the features that enter, and the positions among them that enter squared too.
     centre, coef : each term's mean and coefficient. The last two: a newcomer's, and the horizon's.
     pull : a newcomer's location moves by `pull[0] + pull[1]`·location.
+    ceiling : the most that the score and the features may make log σ.
     """
 
     columns: Ints
@@ -58,6 +59,7 @@ class Spread:
     centre: Floats
     coef: Floats
     pull: Floats
+    ceiling: float = np.inf
 
     @classmethod
     def over(cls, rows: Conditions, scores: Floats) -> Spread:
@@ -90,9 +92,12 @@ class Spread:
         """These rows' location and log σ, given those that their scores alone imply."""
         if rows.newcomer is not None:
             location = location + rows.newcomer * (self.pull[0] + self.pull[1] * location)
-        blocks = (rows.take(slice(i, i + _BLOCK)) for i in range(0, len(location), _BLOCK))
-        shifts = [np.vecdot(self.terms(block), self.coef) for block in blocks]
-        return location, log_sigma + np.concatenate([[], *shifts])
+        log_sigma = log_sigma.copy()
+        for block in (slice(i, i + _BLOCK) for i in range(0, len(location), _BLOCK)):
+            terms = self.terms(rows.take(block))
+            own = log_sigma[block] + np.vecdot(terms[:, :-2], self.coef[:-2])
+            log_sigma[block] = own.clip(max=self.ceiling) + np.vecdot(terms[:, -2:], self.coef[-2:])
+        return location, log_sigma
 
 
 def _values(X: Matrix, columns: Ints) -> Floats:
