@@ -1,32 +1,22 @@
-"""A second opinion on the rows past the top label: a line in the features as they stand.
+"""Moves the rows that lie past an edge of the labels, where none told their values apart.
 
-The models take the skew out of features, and trees level off, so their scores say little about
-how far out a row lies. A target is often near proportional to some size, though. The line has
-errors of its own, unlike the prior's, so a compromise between the two beats either.
+A row's distance past the edge is a compromise between its score's and three that its `Line` gives.
+Each has errors of its own, so the compromise beats any one. Distances are in normal scores.
 """
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
-from scipy import sparse
 
-from weaklabel.base.types import Floats, Ints, Matrix
-from weaklabel.distributions.forecast import Forecast
-from weaklabel.losses.linalg import solve
+from weaklabel.base.types import Floats, Matrix, State
+from weaklabel.calibration.line import Line
 
-_COLUMNS, _LEAST_ROWS, _MOST_ROWS = 100, 30, 5000
-#: Distances past the edge are compared as ratios once they exceed this share of the labels' span.
-_NEAR = 0.15
-
-
-def least_squares(X: Matrix, values: Floats) -> tuple[Ints, Floats]:
-    """The fullest columns; and the intercept and slopes of a light ridge regression on them."""
-    columns = np.sort(np.argsort(-(X != 0).sum(axis=0), kind="stable")[:_COLUMNS])
-    X = np.asarray(X[:, columns].toarray() if sparse.issparse(X) else X[:, columns], float)
-    centred = X - (centre := X.mean(axis=0))
-    gram = centred.T @ centred + np.eye(len(columns))
-    slopes = solve(gram, centred.T @ values) if X.size else centre
-    return columns, np.append(values.mean() - centre @ slopes, slopes)
+#: The scores of the line at which its opinions are kept. Past the last, they stay as they are.
+KNOTS = np.sinh(np.linspace(-4, 4, 81))
+#: Two distances are compared as a ratio once they exceed this.
+_NEAR = 0.3
+#: The logarithm of the factor on a distance is held within this.
+MOST = 1.5
 
 
 def damped_log(ratio: Floats) -> Floats:
@@ -34,42 +24,44 @@ def damped_log(ratio: Floats) -> Floats:
     return np.asarray(2 * np.tanh(np.log(np.maximum(ratio, 1e-300)) / 2))
 
 
+def row_terms(past: Floats, scores: Floats, opinions: Floats) -> Floats:
+    """(terms, rows): a constant, the size of the distance, and how far each opinion is above it."""
+    others = np.array([np.interp(scores, KNOTS, each) for each in opinions])
+    gaps = damped_log((others + _NEAR) / (past + _NEAR))
+    return np.vstack([np.ones(len(past)), np.log1p(past), gaps])
+
+
 @dataclass(frozen=True)
-class RawLine:
-    """The line that best follows the predictions between two edges.
+class Beyond:
+    """Each array has an entry for each side on which rows move.
 
     Attributes
     ----------
-    columns, coef : as from `least_squares`.
-    low, high : the edges, in the target's units.
-    share : its weight in the compromise.
+    edges, units : the edge's latent value, and the signed length of one normal score past it.
+    opinions : (sides, opinions, `KNOTS`): the distances that the line's scores suggest.
+    weights : of `row_terms`, for the logarithm of the factor on a row's own distance.
     """
 
-    columns: Ints
-    coef: Floats
-    low: float
-    high: float
-    share: float
+    line: Line
+    edges: Floats
+    units: Floats
+    opinions: Floats
+    weights: Floats
+
+    def moved(self, location: Floats, X: Matrix) -> Floats:
+        scores, result = self.line.scores(X), location.copy()
+        for edge, unit, opinions, weights in zip(
+            self.edges, self.units, self.opinions, self.weights, strict=True
+        ):
+            past = (location - edge) / unit
+            rows = np.flatnonzero(past > 0)
+            logs = weights @ row_terms(past[rows], scores[rows], opinions)
+            result[rows] = edge + unit * past[rows] * np.exp(MOST * np.tanh(logs / MOST))
+        return result
+
+    def state(self) -> State:
+        return vars(self) | {"line": vars(self.line)}
 
     @classmethod
-    def through(
-        cls, X: Matrix, forecast: Forecast, low: float, high: float, share: float
-    ) -> RawLine | None:
-        """Fit it to the rows whose forecasts lie inside, if there are enough."""
-        values = forecast.link.value(forecast.location)
-        rows = np.flatnonzero((low < values) & (values < high))
-        rows = rows[:: len(rows) // _MOST_ROWS + 1]
-        if len(rows) < _LEAST_ROWS or not X.shape[1]:
-            return None
-        return cls(*least_squares(X[rows], values[rows]), low, high, share)
-
-    def pull(self, forecast: Forecast, X: Matrix) -> Forecast:
-        """The forecast, with the rows past the edge moved some way to the line."""
-        transform, location = forecast.link.transform, forecast.location.copy()
-        rows = np.flatnonzero(location > transform.forward(np.array([self.high])))
-        near, own = _NEAR * (self.high - self.low), transform.inverse(location[rows]) - self.high
-        line = X[rows][:, self.columns] @ self.coef[1:] + self.coef[0] - self.high
-        gap = damped_log((np.maximum(line, 0) + near) / (own + near))
-        moved = (own + near) * np.exp(self.share * gap * own / (own + near)) - near
-        location[rows] = transform.forward(self.high + moved)
-        return replace(forecast, location=location)
+    def restore(cls, state: State) -> Beyond:
+        return cls(**state | {"line": Line(**state["line"])})

@@ -4,14 +4,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from weaklabel.base.types import Floats, State
-from weaklabel.calibration.beyond import RawLine
+from weaklabel.base.types import Floats, Matrix, State
+from weaklabel.calibration.beyond import Beyond
 from weaklabel.calibration.spread import Conditions, Spread
 from weaklabel.distributions.forecast import Forecast
 from weaklabel.distributions.link import Link
 from weaklabel.distributions.transforms import polyline
-
-_PARTS = {"spread": Spread, "beyond": RawLine}
 
 
 @dataclass(frozen=True)
@@ -24,7 +22,7 @@ class Calibration:
     saturation : past the knots, where no score was checked, the location levels off at this rate.
     spread : how the noise depends on the row, besides its score.
     blur : a polyline (2, k) in the location: the s.d. of the calibration's own error there.
-    beyond : a second opinion on the rows past the top label.
+    beyond : moves the rows that lie past the labels.
     """
 
     knots: Floats
@@ -34,7 +32,7 @@ class Calibration:
     saturation: float = 0.0
     spread: Spread | None = None
     blur: Floats | None = None
-    beyond: RawLine | None = None
+    beyond: Beyond | None = None
 
     @classmethod
     def plain(cls, link: Link, sigma: float) -> Calibration:
@@ -42,9 +40,10 @@ class Calibration:
         knots = np.array([0.0, 1.0])
         return cls(knots, knots, np.full(2, np.log(sigma)), link)
 
-    def line(self, scores: Floats) -> Floats:
+    def line(self, scores: Floats, X: Matrix) -> Floats:
         """The location, were it to go straight on past the knots."""
-        return polyline(scores, self.knots, self.location)
+        location = polyline(scores, self.knots, self.location)
+        return self.beyond.moved(location, X) if self.beyond else location
 
     def forecast(self, scores: Floats, rows: Conditions | None = None) -> Forecast:
         """The distribution of each row's latent value, were the calibration exact."""
@@ -52,11 +51,12 @@ class Calibration:
         if rate := self.saturation:
             beyond = scores - np.clip(scores, self.knots[0], self.knots[-1])
             scores = scores - beyond + np.sign(beyond) * np.log1p(rate * np.abs(beyond)) / rate
-        location = self.line(scores)
+        location = polyline(scores, self.knots, self.location)
         if self.spread and rows:
             location, log_sigma = self.spread.apply(rows, location, log_sigma)
-        forecast = Forecast(location, np.exp(log_sigma), self.link)
-        return self.beyond.pull(forecast, rows.X) if self.beyond and rows else forecast
+        if self.beyond and rows:
+            location = self.beyond.moved(location, rows.X)
+        return Forecast(location, np.exp(log_sigma), self.link)
 
     def blurred(self, forecast: Forecast) -> Forecast:
         """The forecast, widened by the calibration's own error."""
@@ -65,11 +65,17 @@ class Calibration:
         return forecast.widened(np.interp(forecast.location, self.blur[0], self.blur[1]) ** 2)
 
     def state(self) -> State:
-        parts = {name: (part := getattr(self, name)) and vars(part) for name in _PARTS}
-        return vars(self) | parts | {"link": self.link.state()}
+        return vars(self) | {
+            "link": self.link.state(),
+            "spread": self.spread and vars(self.spread),
+            "beyond": self.beyond and self.beyond.state(),
+        }
 
     @classmethod
     def restore(cls, state: State) -> Calibration:
         parts: State = {"link": Link.restore(state["link"])}
-        parts |= {name: kind(**state[name]) for name, kind in _PARTS.items() if state.get(name)}
+        if spread := state.get("spread"):
+            parts["spread"] = Spread(**spread)
+        if beyond := state.get("beyond"):
+            parts["beyond"] = Beyond.restore(beyond)
         return cls(**state | parts)

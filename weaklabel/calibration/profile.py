@@ -4,17 +4,20 @@ Everything is set against normal scores w of the target's rank, and mirrored for
 that "beyond the edge" is always upwards. A positive target's lower tail is taken in logarithms.
 """
 
-from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 from scipy.special import ndtr, ndtri
 
-from weaklabel.base.types import Floats, Ints, Matrix
-from weaklabel.calibration.beyond import damped_log, least_squares
+from weaklabel.base.types import Floats, Ints
+from weaklabel.calibration.beyond import KNOTS, damped_log
+from weaklabel.calibration.line import Line
 from weaklabel.contracts.problem import Problem
 from weaklabel.distributions.forecast import Forecast
+from weaklabel.distributions.link import Link
+from weaklabel.distributions.noise import NOISES
 from weaklabel.distributions.transforms import Power, Transform, polyline
 
 #: The width in w of the two stretches inside the edge that give the slope and the curvature.
@@ -63,11 +66,12 @@ def edges(problem: Problem) -> tuple[float, float]:
     return low, high
 
 
-def raw_line(X: Matrix, values: Floats) -> tuple[Floats, float]:
-    """The sorted fit of a line in the features as they stand, skew and all; and its R²."""
-    columns, coef = least_squares(X, values)
-    fit = X[:, columns] @ coef[1:]
-    return np.sort(fit), float(fit.var() / (values.var() or 1))
+class Sample(NamedTuple):
+    """Some training rows: their `forecast`, and their `scores` by the `line`."""
+
+    forecast: Forecast
+    line: Line
+    scores: Floats
 
 
 @dataclass(frozen=True)
@@ -79,7 +83,7 @@ class Profile:
     sign : 1 for the upper tail, and -1 for the lower.
     edge, other : this side's edge in the target's units, and the other side's.
     origin : where a positive target starts, or None.
-    raw, explained : `raw_line` of the rows' medians inside the edges.
+    compared : whether some labels compare rows, and so show their order past the edge.
     detail : from 0 if the labels mention two values, and so show no curvature, to 1 if very many.
     truncated : whether rows on this side were kept out of the table.
     """
@@ -90,8 +94,8 @@ class Profile:
     origin: float | None
     transform: Transform
     marginal: Marginal
-    raw: Floats
-    explained: float
+    sample: Sample
+    compared: bool
     detail: float
     truncated: bool
 
@@ -129,6 +133,12 @@ class Profile:
         return self.start < ndtri(1 - _LEAST_SHARE) and not self.truncated
 
     @cached_property
+    def ruler(self) -> tuple[float, float]:
+        """The edge's latent value, and the signed length of a normal score past it."""
+        edge, further = self.latent(np.array([0.0, 2.0]))
+        return float(edge), float(further - edge) / 2
+
+    @cached_property
     def inside(self) -> Floats:
         """Three distances from the edge, the last of them 0."""
         return min(_INSIDE, max(self.start - self._score(self.other), 0.1) / 2) * np.arange(-2.0, 1)
@@ -142,68 +152,81 @@ class Profile:
         """The excess over the edge, if the target went on in a straight line against w."""
         return np.asarray(u * self.rises[1] / -self.inside[1])
 
-    def _boxed(self, y: Floats, power: float) -> Floats:
-        return self._power(power).forward(y)
-
     def _power(self, power: float) -> Power:
         if self.origin is None:
             return Power(1 + (power - 0.5) * 0.75, self.edge, abs(self.edge - self.other))
         return Power(power, self.origin, self.edge - self.origin, signed=False)
 
-    def _powered(self, axis: Callable[[Floats], Floats], u: Floats, powers: Floats) -> Floats:
-        """The excess, if the target is straight against `axis` under the best of these powers."""
+    def _powered(self, u: Floats, powers: Floats) -> Floats:
+        """The excess, if the best of these powers makes the target straight in the latent value."""
         inside = np.linspace(min(self._score(self.other) - self.start, -0.1), 0, 12).clip(-3)
-        x, y = axis(inside), self.transform.inverse(self.latent(inside))
-        fits = [self._boxed(y, power) for power in powers]
+        y = self.transform.inverse(x := self.latent(inside))
+        fits = [self._power(power).forward(y) for power in powers]
         with np.errstate(all="ignore"):
             best = int(np.argmax(np.nan_to_num([abs(np.corrcoef(x, each)[0, 1]) for each in fits])))
         slope = (fits[best][-1] - fits[best][6]) / (x[-1] - x[6])
-        beyond = self._power(powers[best]).inverse(fits[best][-1] + slope * (axis(u) - x[-1]))
+        beyond = self._power(powers[best]).inverse(fits[best][-1] + slope * (self.latent(u) - x[-1]))
         return self.height(beyond) - self.height(y[-1:])
 
     def terms(self, u: Floats) -> Floats:
-        """(distances, terms): how far other guesses at the excess lie above `straight`, in logs."""
+        """(terms, distances): a constant, the distance's size, and other guesses at the excess.
 
-        def above(excess: Floats, straight: Floats | None = None) -> Floats:
-            straight = self.straight(u) if straight is None else straight
-            return damped_log(excess / straight)
+        Each guess is the logarithm of its ratio to `straight`.
+        """
 
         def along(x: Floats) -> Floats:
-            return above(np.abs(x[2:] - x[1]), u * abs(x[1] - x[0]) / -self.inside[1])
+            return np.asarray(np.abs(x[2:] - x[1]) / (u * abs(x[1] - x[0]) / -self.inside[1]))
 
-        powers = _POWERS if self.detail else np.array([0.5])
-        by_latent, by_rank = (
-            above(self._powered(axis, u, powers)) for axis in (self.latent, np.positive)
-        )
-        at = np.append(self.inside[1:], u)
-        levels = (np.arange(len(self.raw)) + 0.5) / len(self.raw)
-        raw = np.interp(ndtr(self.sign * (self.start + at)), levels, self.raw)
-        raw += self.sign * at * (0.1 * self.raw.std() + 1e-9)  # a few levels make flat runs
-        size, far = np.log1p(u), min(self.start, 3.0) / 3
-        guesses = [
-            by_latent,
-            by_rank,
-            above(self._powered(np.positive, u, np.array([0.5]))),
-            along(self.latent(at)),
-        ]
-        return np.column_stack(
-            [
-                np.ones(len(u)),
-                size,
-                size * far,
-                size * self.explained,
-                size * self.detail,
-                *guesses,
-                *(each * self.detail for each in guesses),
-                along(raw) * self.explained,
-                by_rank * self.explained,
-                by_latent * self.explained,
-            ]
-        )
+        half, at = np.array([0.5]), np.append(self.inside[1:], u)
+        line = np.quantile(self.sample.scores, ndtr(self.sign * (self.start + at)))
+        line += self.sign * at * (0.1 * self.sample.scores.std() + 1e-9)  # levels make flat runs
+        powers = _POWERS if self.detail else half, half
+        powered = [self._powered(u, each) / self.straight(u) for each in powers]
+        guesses = damped_log(np.array([*powered, along(self.latent(at)), along(line)]))
+        return np.vstack([np.ones(len(u)), np.log1p(u), guesses])
+
+    def context(self) -> Floats:
+        """What sets this side apart from others. A number that does not apply is NaN."""
+        forecast, slope = self.sample.forecast, self.straight(np.ones(1))[0]
+        location, noise = forecast.location, forecast.scale * NOISES[forecast.link.noise].sd
+        explained = location.var() / (location.var() + np.mean(noise**2))
+        straightness = _regression(self.sample.scores, location, np.ones(len(location)))[2]
+        spread = np.nan
+        if self.origin is not None:
+            spread = np.log(slope / (self.edge - self.origin) if self.sign > 0 else slope)
+        unexplained = np.log(1.02 - np.array([straightness, explained]))
+        bend = damped_log(self.rises[1] / self.rises[0])
+        return np.array([*unexplained, self.compared, min(self.start, 3), self.detail, spread, bend])
+
+    def opinions(self) -> Floats:
+        """How far past the edge a row lies, given each of `KNOTS` as its score by the line.
+
+        The score is read as a normal score, as proportional to the target, and as its logarithm.
+        """
+        forecast, (low, high) = self.sample.forecast, sorted((self.edge, self.other))
+        values = forecast.link.value(forecast.location)
+        weights, found = 1e-3 + ((low < values) & (values < high)), [self.sign * KNOTS - self.start]
+        for power in map(self._power, (1.0, 0.0)):
+            boxed = power.forward(values.clip(low + 1e-9 * (high - low), high))
+            level, slope, _ = _regression(self.sample.scores, boxed, weights)
+            excess = self.height(power.inverse(level + slope * KNOTS)) - self.height(np.array(self.edge))
+            found.append(excess / self.straight(np.ones(1)))
+        return np.clip(found, 0, 1e3)
 
 
-def profiles(problem: Problem, forecast: Forecast) -> list[Profile]:
-    """The sides on which the labels leave a tail unseen, given every training row's forecast."""
+def _regression(x: Floats, y: Floats, weights: Floats) -> tuple[float, float, float]:
+    """The intercept, the slope and the R² of y on x."""
+    (own, shared), (_, other) = np.cov(x, y, aweights=weights, bias=True)
+    slope = shared / (own + 1e-9)
+    level = np.average(y - slope * x, weights=weights)
+    return float(level), float(slope), float(min(slope * shared / (other or 1), 1))
+
+
+def profiles(problem: Problem, forecast: Forecast, transform: Transform) -> list[Profile]:
+    """The sides on which the labels leave a tail unseen.
+
+    `forecast` is of every training row, and `transform` is its own as label types amended it.
+    """
     scale, rows, (low, high) = (
         problem.scale,
         sample_rows(problem, forecast.location),
@@ -211,13 +234,15 @@ def profiles(problem: Problem, forecast: Forecast) -> list[Profile]:
     )
     if not -np.inf < low < high:
         return []
-    own, transform = forecast.take(rows), forecast.link.transform
+    line = Line.fit(problem, forecast)
+    own = replace(forecast.take(rows), link=replace(forecast.link, transform=transform))
     marginal = Marginal.of(own, None if scale.weights is None else scale.weights[rows])
-    raw = raw_line(problem.X[rows], own.link.value(own.location).clip(low, high))
+    sample = Sample(own, line, line.scores(problem.X[rows]))
+    compared = any(not problem.labels[name].extent().rows for name in problem.terms(Link()))
     detail = max(1 - 2 / len(np.unique(scale.values)), 0.0)
     cut = np.isfinite([each.extent().observed for each in problem.labels.values()]).any(axis=0)
     found = [
-        Profile(sign, edge, other, scale.origin, transform, marginal, *raw, detail, cut[at])
+        Profile(sign, edge, other, scale.origin, transform, marginal, sample, compared, detail, cut[at])
         for at, (sign, edge, other) in enumerate(((-1, low, high), (1, high, low)))
         if edge != scale.bounds[at]
     ]

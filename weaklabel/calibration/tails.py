@@ -14,7 +14,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from weaklabel.base.types import Floats
-from weaklabel.calibration.beyond import RawLine
+from weaklabel.calibration.beyond import Beyond
 from weaklabel.calibration.mapping import Calibration
 from weaklabel.calibration.profile import Profile, profiles
 from weaklabel.calibration.spread import Conditions
@@ -25,26 +25,32 @@ from weaklabel.distributions.transforms import Curve, Transform, storable
 
 #: The distances beyond the edge, in normal scores, at which the curve is set.
 DISTANCES = np.linspace(0.1, 5, 50)
+#: The distance past which a location's error grows no more.
+BLURRED = 2.0
 
 
 class TailPrior(NamedTuple):
-    """One side's prior.
+    """One side's prior. Its `context` is a 1, and then the profile's as standard scores.
 
     Attributes
     ----------
-    coef : of `Profile.terms`, for the log of the excess over `Profile.straight`.
-    most : the largest such log that the corpus showed.
-    sd : the residual s.d., at the edge and for each unit of distance.
-    shrink : a location's distance d past the edge counts as d / (1 + a + b·d). There is an (a, b)
-        for labels that do not show the rows' order out there, and one for labels that do.
-    blur : for the same two, the s.d. of its error as a share of that distance.
+    centre, spread : of `Profile.context` over the corpus.
+    curve : from the context to weights of `Profile.terms`, for the log excess over `straight`.
+    sd : that log's residual s.d., at the edge and for each unit of distance.
+    rows : from the context to the weights of a `Beyond`.
+    blur : from the context to the log s.d. of a location's error, as a share of its distance.
     """
 
-    coef: Sequence[float]
-    most: float
+    centre: Sequence[float]
+    spread: Sequence[float]
+    curve: Sequence[Sequence[float]]
     sd: Sequence[float]
-    shrink: Sequence[Sequence[float]]
+    rows: Sequence[Sequence[float]]
     blur: Sequence[float]
+
+    def context(self, side: Profile) -> Floats:
+        """Held within what the corpus showed, so that an odd table cannot lead it far astray."""
+        return np.append(1, np.nan_to_num((side.context() - self.centre) / self.spread).clip(-3, 3))
 
 
 @cache
@@ -84,35 +90,34 @@ def with_tails(
     """The calibration, continued; and its transform with the tails one s.d. heavier."""
     forecast = calibration.forecast(scores, rows)
     own = amended(problem, forecast, False)
-    forecast, calibration = through(forecast, own), through(calibration, own)
-    sides, inner = profiles(problem, forecast), calibration.link.transform
-    compared = any(not problem.labels[name].extent().rows for name in problem.terms(Link()))
+    calibration, heavier = through(calibration, own), None
+    inner = calibration.link.transform
+    sides = profiles(problem, forecast, inner)
+    calibration = _distrusted(calibration, sides)
     # A formula from the user or from a label type is a claim about the tails too.
     assumed = not isinstance(own, Curve | None) or problem.scale.power is not None
-    calibration, heavier = _distrusted(calibration, sides, compared, assumed), None
     if (sides := [side for side in sides if side.unseen]) and not assumed:
-        calibration = through(calibration, _continued(inner, sides, 0))
+        calibration = through(replace(calibration, beyond=_beyond(sides)), _continued(inner, sides))
         heavier = _continued(inner, sides, 1)
     if pinned := amended(problem, calibration.blurred(calibration.forecast(scores, rows)), True):
         return through(calibration, pinned), None
-    if heavier and (top := sides[-1]).sign > 0:
-        line = RawLine.through(rows.X, forecast, top.other, top.edge, tail_priors()["line"])
-        calibration = replace(calibration, beyond=line)
     return calibration, heavier
 
 
-def _distrusted(
-    calibration: Calibration, sides: Sequence[Profile], compared: bool, assumed: bool
-) -> Calibration:
-    """Pull in and blur the locations past the edges, where no label told the rows' values apart."""
-    location, ends = calibration.location, dict[float, float]()
+def _beyond(sides: Sequence[Profile]) -> Beyond:
+    edges, units = np.transpose([side.ruler for side in sides])
+    weights = [(prior := prior_of(side.sign)).rows @ prior.context(side) for side in sides]
+    opinions = [side.opinions() for side in sides]
+    return Beyond(sides[0].sample.line, edges, units, np.array(opinions), np.array(weights))
+
+
+def _distrusted(calibration: Calibration, sides: Sequence[Profile]) -> Calibration:
+    """Blur the locations past the edges, the more the further out, up to `BLURRED`."""
+    ends = dict[float, float]()
     for side in sides:
-        prior, edge = prior_of(side.sign), float(side.latent(np.zeros(1))[0])
-        reach = float(side.latent(np.array([2.0]))[0]) - edge
-        if side.unseen and not assumed:
-            past, (level, bend) = np.maximum((location - edge) / reach, 0), prior.shrink[compared]
-            location = location + reach * (past / (1 + level + bend * past) - past)
-        ends |= {edge: 0.0, edge + reach: abs(reach) * prior.blur[compared]}
+        prior, (edge, unit) = prior_of(side.sign), side.ruler
+        share = np.exp(prior.context(side) @ prior.blur)
+        ends |= {edge: 0.0, edge + BLURRED * unit: BLURRED * abs(unit) * share}
     if not ends:
         return calibration
     parts = [
@@ -123,16 +128,16 @@ def _distrusted(
         np.concatenate([np.linspace(part[0, 0], part[0, -1], 30) for part in parts] + [list(ends)])
     )
     blur = np.linalg.norm([np.interp(knots, part[0], part[1]) for part in parts], axis=0)
-    return replace(calibration, location=location, blur=np.array([knots, blur]))
+    return replace(calibration, blur=np.array([knots, blur]))
 
 
-def _continued(transform: Transform, sides: Sequence[Profile], sds: float) -> Transform:
+def _continued(transform: Transform, sides: Sequence[Profile], sds: float = 0) -> Transform:
     """The transform with the prior's tails, this many of its s.d.s heavier."""
     inner = transform if isinstance(transform, Curve) else Curve.like(transform)
     latent, values = inner.latent, inner.values
     for side in sides:
         prior, u, edge = prior_of(side.sign), DISTANCES, side.height(np.array([side.edge]))
-        logs = np.minimum(side.terms(u) @ prior.coef, prior.most)
+        logs = prior.curve @ prior.context(side) @ side.terms(u)
         logs += sds * (prior.sd[0] + prior.sd[1] * u)
         excess = np.maximum.accumulate(side.straight(u) * np.exp(logs))
         own, beyond = side.latent(np.append(0, u)), side.value(np.append(edge, edge + excess))

@@ -127,4 +127,4 @@ class Fitted:
         return forecast, notes
 
     def _locate(self, X: Matrix) -> Floats:
-        return self.calibration.line(self.blend.scores(X))
+        return self.calibration.line(self.blend.scores(X), X)
