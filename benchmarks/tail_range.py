@@ -14,7 +14,9 @@ def range_prior(cases: list[Case]) -> np.ndarray:
     for case in cases:
         found.append(expected_errors(case.problem, calibrated := case.finished(), case.scores))
         whole = calibrated.calibration
-        squares = (whole.blurred(whole.forecast(case.new_scores, case.new)).mean() - case.task.y_test) ** 2
+        squares = (
+            whole.blurred(whole.forecast(case.new_scores, case.new)).mean() - case.task.y_test
+        ) ** 2
         logs.append(np.log(np.sqrt(squares.mean()) / found[-1].model))
         luck.append(sem(squares) / squares.mean() / 2)
 
@@ -26,5 +28,3 @@ def range_prior(cases: list[Case]) -> np.ndarray:
     # Sampling errors count at least in full, or a table smaller than these would be misjudged.
     bounds = [(0, 1), (1, 5), (0, 5), (1, 5)] * 2
     return minimize(score, [0.1, 1, 1, 1] * 2, method="Powell", bounds=bounds).x.reshape(2, -1)
-
-

@@ -16,7 +16,7 @@ KNOTS = np.sinh(np.linspace(-4, 4, 81))
 #: Two distances are compared as a ratio once they exceed this.
 _NEAR = 0.3
 #: The logarithm of the factor on a distance is held within this.
-MOST = 1.5
+MOST = 1.0
 
 
 def damped_log(ratio: Floats) -> Floats:

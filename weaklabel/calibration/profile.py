@@ -165,7 +165,9 @@ class Profile:
         with np.errstate(all="ignore"):
             best = int(np.argmax(np.nan_to_num([abs(np.corrcoef(x, each)[0, 1]) for each in fits])))
         slope = (fits[best][-1] - fits[best][6]) / (x[-1] - x[6])
-        beyond = self._power(powers[best]).inverse(fits[best][-1] + slope * (self.latent(u) - x[-1]))
+        beyond = self._power(powers[best]).inverse(
+            fits[best][-1] + slope * (self.latent(u) - x[-1])
+        )
         return self.height(beyond) - self.height(y[-1:])
 
     def terms(self, u: Floats) -> Floats:
@@ -196,7 +198,9 @@ class Profile:
             spread = np.log(slope / (self.edge - self.origin) if self.sign > 0 else slope)
         unexplained = np.log(1.02 - np.array([straightness, explained]))
         bend = damped_log(self.rises[1] / self.rises[0])
-        return np.array([*unexplained, self.compared, min(self.start, 3), self.detail, spread, bend])
+        return np.array(
+            [*unexplained, self.compared, min(self.start, 3), self.detail, spread, bend]
+        )
 
     def opinions(self) -> Floats:
         """How far past the edge a row lies, given each of `KNOTS` as its score by the line.
@@ -209,7 +213,9 @@ class Profile:
         for power in map(self._power, (1.0, 0.0)):
             boxed = power.forward(values.clip(low + 1e-9 * (high - low), high))
             level, slope, _ = _regression(self.sample.scores, boxed, weights)
-            excess = self.height(power.inverse(level + slope * KNOTS)) - self.height(np.array(self.edge))
+            excess = self.height(power.inverse(level + slope * KNOTS)) - self.height(
+                np.array(self.edge)
+            )
             found.append(excess / self.straight(np.ones(1)))
         return np.clip(found, 0, 1e3)
 
@@ -242,7 +248,9 @@ def profiles(problem: Problem, forecast: Forecast, transform: Transform) -> list
     detail = max(1 - 2 / len(np.unique(scale.values)), 0.0)
     cut = np.isfinite([each.extent().observed for each in problem.labels.values()]).any(axis=0)
     found = [
-        Profile(sign, edge, other, scale.origin, transform, marginal, sample, compared, detail, cut[at])
+        Profile(
+            sign, edge, other, scale.origin, transform, marginal, sample, compared, detail, cut[at]
+        )
         for at, (sign, edge, other) in enumerate(((-1, low, high), (1, high, low)))
         if edge != scale.bounds[at]
     ]
