@@ -12,13 +12,14 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import torch
+import torch.nn.functional as F
 from scipy.special import ndtr
 from tail_cases import Case, cases
 from tail_range import range_prior
 
 import weaklabel as wl
 from weaklabel.calibration import tails
-from weaklabel.calibration.beyond import MOST, row_terms
+from weaklabel.calibration.beyond import MOST, NEAR, opinions_at
 from weaklabel.calibration.profile import Profile, profiles
 from weaklabel.calibration.spread import Conditions
 
@@ -28,7 +29,7 @@ NODES, WEIGHTS = np.polynomial.hermite_e.hermegauss(11)
 INNER, SAMPLED, FOLDS = 40, 256, 4
 STEPS, BATCH, RATE, RIDGE = 800, 64, 0.02, 0.01
 #: The context's effects on the curve, the rows and the blur are held to these shares of the rest.
-CONTEXT = 0.15, 0.4, 0.3
+CONTEXT = 0.15, 0.2, 0.3
 #: The weights, beside the two scores, of the true quantiles' misfit and of cover below 0.88.
 QUANTILES, COVER = 0.3, 1.5
 
@@ -77,12 +78,12 @@ def packed(case: Case, sides: list[Profile], priors: list[tails.TailPrior]) -> d
         "unseen": [side.unseen for side in sides],
         "context": contexts,
         "curve": [side.terms(U) for side in sides],
-        "rows": [
-            row_terms(own, scores[rows], side.opinions())
-            for own, side in zip(past, sides, strict=True)
+        "opinions": [opinions_at(scores[rows], side.opinions()) for side in sides],
+        "distances": [
+            (side.latent(np.append(0, U)) - side.ruler[0]) / side.ruler[1] for side in sides
         ],
         "true": [true_logs(side, y) for side in sides],
-        "straight": [sides[0].straight(U), sides[1].straight(U) / unit],
+        "straight": [sides[0].straight(np.ones(1)), sides[1].straight(np.ones(1)) / unit],
         "latent": latent,
         "values": sides[0].transform.inverse(latent).clip(0, 1e3 * unit) / unit,
         "origin": case.problem.scale.origin / unit,
@@ -96,6 +97,12 @@ def packed(case: Case, sides: list[Profile], priors: list[tails.TailPrior]) -> d
     }
 
 
+def polyline(x: torch.Tensor, knots: torch.Tensor, values: torch.Tensor) -> torch.Tensor:
+    cell = torch.searchsorted(knots, x.detach()).clamp(1, knots.shape[-1] - 1)
+    (x0, x1), (v0, v1) = ([each.gather(-1, cell + d) for d in (-1, 0)] for each in (knots, values))
+    return v0 + (v1 - v0) * (x - x0) / (x1 - x0 + 1e-6)
+
+
 def graded(data: dict, curve, rows, blur) -> dict:
     """`with_tails` for many cases at once, and each one's figures."""
     on, latent, y, shares = data["unseen"][..., None], data["latent"], data["y"], data["shares"]
@@ -104,22 +111,24 @@ def graded(data: dict, curve, rows, blur) -> dict:
         return ((coef @ data["context"][..., None]) * terms).sum(2)
 
     logs = weighed(data["curve"], curve)
-    below, above = (data["straight"] * logs.exp()).cummax(2)[0].unbind(1)
+    excess = (torch.tensor(U).float() * logs.exp()).cummax(2)[0]
+    below, above = (data["straight"] * excess).unbind(1)
     low, inner, high = data["values"].split([len(U), INNER, len(U)], 1)
     origin = data["origin"][:, None]
     low = torch.where(on[:, 0] > 0, origin + (inner[:, :1] - origin) * (-below.flip(1)).exp(), low)
     values = torch.cat([low, inner, torch.where(on[:, 1] > 0, inner[:, -1:] + above, high)], 1)
 
-    factors = on * MOST * torch.tanh(weighed(data["rows"], rows) / MOST)
-    past, units = data["past"] * factors.exp(), data["units"][..., None]
+    past, units, distances = data["past"], data["units"][..., None], data["distances"]
+    own = polyline(past.minimum(distances[..., -1:]), distances, F.pad(excess, (1, 0)))
+    ratios = (data["opinions"] + NEAR) / (torch.stack([past, own], 2) + NEAR)
+    terms = [torch.ones_like(past), past.log1p(), *(2 * torch.tanh(ratios.log() / 2)).unbind(2)]
+    past = past * (on * MOST * torch.tanh(weighed(torch.stack(terms, 2), rows) / MOST)).exp()
     mean = data["mean"] + (units * (past - data["past"])).sum(1)
     doubt = past.clamp(max=tails.BLURRED) * units * (data["context"] * blur).sum(2, True).exp()
     sd = (data["sd"] ** 2 + (doubt**2).sum(1)).sqrt()
 
     z = (mean[..., None] + sd[..., None] * data["errors"][:, None]).flatten(1)
-    cell = torch.searchsorted(latent, z.detach()).clamp(1, latent.shape[1] - 1)
-    (z0, z1), (v0, v1) = ([each.gather(1, cell + d) for d in (-1, 0)] for each in (latent, values))
-    found = (v0 + (v1 - v0) * (z - z0) / (z1 - z0 + 1e-6)).clamp(min=0).view(*y.shape, -1)
+    found = polyline(z, latent, values).clamp(min=0).view(*y.shape, -1)
     means = found[..., :-2] @ torch.tensor(WEIGHTS / WEIGHTS.sum()).float()
     lower, upper = found[..., -2], found[..., -1]
     edge = 0.04 * (upper - lower).detach() + 1e-6
@@ -137,8 +146,8 @@ def fit(data: dict, weights: torch.Tensor) -> list[torch.Tensor]:
     """The curve, rows and blur of both sides."""
     torch.manual_seed(0)
     size = data["context"].shape[2]
-    free = [torch.zeros(2, data[key].shape[2], size) for key in ("curve", "rows")]
-    free.append(torch.zeros(2, size))
+    shapes = [data["curve"].shape[2]], [2 + data["opinions"].shape[2]], []
+    free = [torch.zeros(2, *shape, size) for shape in shapes]
     usual = torch.tensor([np.log(0.3)] + [0] * (size - 1)).float()
 
     def coefficients() -> list[torch.Tensor]:

@@ -3,10 +3,11 @@ from dataclasses import replace
 import numpy as np
 import pytest
 from scipy import sparse
-from sklearn.linear_model import Ridge
+from sklearn.linear_model import LinearRegression
 
 import weaklabel as wl
-from weaklabel.calibration.beyond import least_squares
+from weaklabel.calibration.beyond import MOST
+from weaklabel.calibration.line import Line
 
 
 @pytest.fixture(scope="module")
@@ -22,22 +23,50 @@ def harvests():
 
 
 @pytest.mark.parametrize("kind", [np.asarray, sparse.csr_array])
-def test_the_line_is_a_ridge_regression(kind):
+def test_the_line_is_least_squares_on_exact_labels(kind):
     rng = np.random.default_rng(1)
-    X, values = rng.normal(3, 1, (50, 4)), rng.normal(size=50)
-    expected = Ridge(1.0).fit(X, values)
-    columns, coef = least_squares(kind(X), values)
-    assert columns.tolist() == [0, 1, 2, 3]
-    np.testing.assert_allclose(coef, [expected.intercept_, *expected.coef_], rtol=1e-6)
+    X = rng.normal(size=(600, 4))
+    y = X @ [1, -2, 0, 0.5] + rng.normal(size=600)
+    model = wl.autotune(kind(X), target=y, transform="identity", models="linear", trials=1, jobs=1)
+    problem = model.training.problem
+    scores = Line.fit(problem, model.training.forecast).scores(problem.X)
+    assert np.corrcoef(scores, LinearRegression().fit(X, y).predict(X))[0, 1] > 0.9999
+    assert np.median(scores) == pytest.approx(0, abs=1e-5)
 
 
-def test_the_line_improves_the_top_bracket_and_leaves_the_rest(harvests):
+def test_the_line_improves_the_open_brackets_and_leaves_the_rest(harvests):
     model, X, y = harvests
     without = replace(model, calibration=replace(model.calibration, beyond=None))
-    inside = without.predict_quantiles(X, [0.5])[:, 0] < 0.95 * model.calibration.beyond.high
+    location, (low, high) = without.forecast(X).location, model.calibration.beyond.edges
+    inside = (low < location) & (location < high)
     ours, plain = model.predict(X), without.predict(X)
+    assert 0.4 < inside.mean() < 0.8
     np.testing.assert_allclose(ours[inside], plain[inside])
-    assert np.mean((ours - y) ** 2) < 0.95 * np.mean((plain - y) ** 2)
+    assert np.mean((ours - y) ** 2) < min(np.mean((plain - y) ** 2), 0.1 * y.var())
+
+
+@pytest.mark.parametrize("seed", range(20))
+def test_a_row_stays_on_its_side_of_an_edge_and_moves_a_bounded_way(harvests, seed):
+    beyond, rng = harvests[0].calibration.beyond, np.random.default_rng(seed)
+    location, X = rng.normal(0, 4, 200), rng.standard_cauchy((200, 2)) ** 3
+    moved = beyond.moved(location, X)
+    edge = location.clip(*beyond.edges)
+    out = location != edge
+    assert np.all(np.abs(np.log((moved - edge)[out] / (location - edge)[out])) <= MOST + 1e-9)
+    np.testing.assert_array_equal(moved[~out], location[~out])
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_an_open_bracket_keeps_its_tail_when_every_row_is_likeliest_in_it(seed):
+    rng = np.random.default_rng(seed)
+    X = rng.normal(size=(2000, 2))
+    y = 100 * np.exp(0.05 * X[:, 0] + 0.5 * rng.normal(size=2000))
+    edges = np.r_[0, np.quantile(y, [0.1, 0.2, 0.35]), np.inf]
+    box = np.searchsorted(edges, y)
+    model = wl.autotune(X, lower=edges[box - 1], upper=edges[box], trials=1, jobs=1)
+    found = model.predict_frame(X)
+    assert np.mean((found["lower"] <= y) & (y <= found["upper"])) > 0.8
+    assert found["prediction"].mean() == pytest.approx(y.mean(), rel=0.15)
 
 
 def test_a_wild_feature_cannot_run_away_along_the_line(harvests):

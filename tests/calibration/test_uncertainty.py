@@ -76,3 +76,14 @@ def test_faultless_judges_are_left_alone():
     model = wl.autotune(X, pairs=pairs, quantiles=quantiles, **QUICK)
     assert model.summary["inflation"] == {}
     assert model.summary["estimated_rmse"] == pytest.approx(10 / np.sqrt(2), rel=0.2)
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_a_few_noisy_rows_cannot_make_the_means_run_away(seed):
+    rng = np.random.default_rng(seed)
+    X = rng.normal(size=(1500, 3))
+    size = X[:, 0] = np.exp(0.8 * X[:, 0])
+    y = size * np.exp(np.where(X[:, 1] > 1.5, 0.5, 0.005) * rng.normal(size=1500))
+    model = wl.autotune(X, target=y, trials=1, jobs=1)
+    X[:, 1] = 3
+    assert np.max(model.predict(X) / size) < 4

@@ -1,7 +1,8 @@
 """Moves the rows that lie past an edge of the labels, where none told their values apart.
 
-A row's distance past the edge is a compromise between its score's and three that its `Line` gives.
-Each has errors of its own, so the compromise beats any one. Distances are in normal scores.
+A row's distance past the edge is a compromise between its score's and two that its `Line` gives.
+Each has errors of its own, so the compromise beats any one. A distance is in normal scores,
+and an excess is in the target's units over its slope at the edge.
 """
 
 from dataclasses import dataclass
@@ -14,7 +15,7 @@ from weaklabel.calibration.line import Line
 #: The scores of the line at which its opinions are kept. Past the last, they stay as they are.
 KNOTS = np.sinh(np.linspace(-4, 4, 81))
 #: Two distances are compared as a ratio once they exceed this.
-_NEAR = 0.3
+NEAR = 0.3
 #: The logarithm of the factor on a distance is held within this.
 MOST = 1.0
 
@@ -24,11 +25,9 @@ def damped_log(ratio: Floats) -> Floats:
     return np.asarray(2 * np.tanh(np.log(np.maximum(ratio, 1e-300)) / 2))
 
 
-def row_terms(past: Floats, scores: Floats, opinions: Floats) -> Floats:
-    """(terms, rows): a constant, the size of the distance, and how far each opinion is above it."""
-    others = np.array([np.interp(scores, KNOTS, each) for each in opinions])
-    gaps = damped_log((others + _NEAR) / (past + _NEAR))
-    return np.vstack([np.ones(len(past)), np.log1p(past), gaps])
+def opinions_at(scores: Floats, opinions: Floats) -> Floats:
+    """(opinions, rows), for rows with these scores by the line."""
+    return np.array([np.interp(scores, KNOTS, each) for each in opinions])
 
 
 @dataclass(frozen=True)
@@ -38,25 +37,29 @@ class Beyond:
     Attributes
     ----------
     edges, units : the edge's latent value, and the signed length of one normal score past it.
-    opinions : (sides, opinions, `KNOTS`): the distances that the line's scores suggest.
-    weights : of `row_terms`, for the logarithm of the factor on a row's own distance.
+    curves : a polyline (2, k) from a row's distance to the excess that the transform gives it.
+    opinions : (2, `KNOTS`): the distance and the excess that the line's scores suggest.
+    weights : for the log of the factor on a row's distance. They are of a constant, of that
+        distance's size, and of how far each opinion lies above the row's own figure.
     """
 
     line: Line
     edges: Floats
     units: Floats
+    curves: Floats
     opinions: Floats
     weights: Floats
 
     def moved(self, location: Floats, X: Matrix) -> Floats:
         scores, result = self.line.scores(X), location.copy()
-        for edge, unit, opinions, weights in zip(
-            self.edges, self.units, self.opinions, self.weights, strict=True
-        ):
-            past = (location - edge) / unit
-            rows = np.flatnonzero(past > 0)
-            logs = weights @ row_terms(past[rows], scores[rows], opinions)
-            result[rows] = edge + unit * past[rows] * np.exp(MOST * np.tanh(logs / MOST))
+        for side, (edge, unit) in enumerate(zip(self.edges, self.units, strict=True)):
+            rows = np.flatnonzero((location - edge) / unit > 0)
+            past = (location[rows] - edge) / unit
+            excess, others = np.interp(past, *self.curves[side]), self.opinions[side]
+            own = np.array([past, excess])
+            gaps = damped_log((opinions_at(scores[rows], others) + NEAR) / (own + NEAR))
+            logs = self.weights[side] @ np.vstack([np.ones(len(rows)), np.log1p(past), gaps])
+            result[rows] = edge + unit * past * np.exp(MOST * np.tanh(logs / MOST))
         return result
 
     def state(self) -> State:
@@ -64,4 +67,5 @@ class Beyond:
 
     @classmethod
     def restore(cls, state: State) -> Beyond:
-        return cls(**state | {"line": Line(**state["line"])})
+        line: State = {"line": Line(**state["line"])}
+        return cls(**state | line)

@@ -196,28 +196,26 @@ class Profile:
         spread = np.nan
         if self.origin is not None:
             spread = np.log(slope / (self.edge - self.origin) if self.sign > 0 else slope)
-        unexplained = np.log(1.02 - np.array([straightness, explained]))
+        unexplained = np.log(1.02 - np.array([straightness, explained, self._proportion[2]]))
         bend = damped_log(self.rises[1] / self.rises[0])
         return np.array(
             [*unexplained, self.compared, min(self.start, 3), self.detail, spread, bend]
         )
 
-    def opinions(self) -> Floats:
-        """How far past the edge a row lies, given each of `KNOTS` as its score by the line.
-
-        The score is read as a normal score, as proportional to the target, and as its logarithm.
-        """
+    @cached_property
+    def _proportion(self) -> tuple[float, float, float]:
+        """The `_regression` of the predictions inside the edges on the line's scores."""
         forecast, (low, high) = self.sample.forecast, sorted((self.edge, self.other))
         values = forecast.link.value(forecast.location)
-        weights, found = 1e-3 + ((low < values) & (values < high)), [self.sign * KNOTS - self.start]
-        for power in map(self._power, (1.0, 0.0)):
-            boxed = power.forward(values.clip(low + 1e-9 * (high - low), high))
-            level, slope, _ = _regression(self.sample.scores, boxed, weights)
-            excess = self.height(power.inverse(level + slope * KNOTS)) - self.height(
-                np.array(self.edge)
-            )
-            found.append(excess / self.straight(np.ones(1)))
-        return np.clip(found, 0, 1e3)
+        weights = 1e-6 + ((low < values) & (values < high))
+        return _regression(self.sample.scores, values.clip(low, high), weights)
+
+    def opinions(self) -> Floats:
+        """`Beyond.opinions`: the line's score as a normal score, and as linear in the target."""
+        level, slope, _ = self._proportion
+        excess = self.height(level + slope * KNOTS) - self.height(np.array(self.edge))
+        found = np.array([self.sign * KNOTS - self.start, excess / self.straight(np.ones(1))])
+        return found.clip(0, 1e3)
 
 
 def _regression(x: Floats, y: Floats, weights: Floats) -> tuple[float, float, float]:

@@ -20,7 +20,6 @@ from weaklabel.calibration.profile import Profile, profiles
 from weaklabel.calibration.spread import Conditions
 from weaklabel.contracts.problem import Problem
 from weaklabel.distributions.forecast import Forecast
-from weaklabel.distributions.link import Link
 from weaklabel.distributions.transforms import Curve, Transform, storable
 
 #: The distances beyond the edge, in normal scores, at which the curve is set.
@@ -104,11 +103,20 @@ def with_tails(
     return calibration, heavier
 
 
+def _excess(side: Profile, sds: float = 0) -> Floats:
+    """How far the prior puts the target past the edge, at 0 and at each of `DISTANCES`."""
+    prior, u = prior_of(side.sign), DISTANCES
+    logs = prior.curve @ prior.context(side) @ side.terms(u) + sds * (prior.sd[0] + prior.sd[1] * u)
+    return np.maximum.accumulate(np.append(0, u * np.exp(logs)))
+
+
 def _beyond(sides: Sequence[Profile]) -> Beyond:
-    edges, units = np.transpose([side.ruler for side in sides])
-    weights = [(prior := prior_of(side.sign)).rows @ prior.context(side) for side in sides]
-    opinions = [side.opinions() for side in sides]
-    return Beyond(sides[0].sample.line, edges, units, np.array(opinions), np.array(weights))
+    parts = []
+    for side in sides:
+        prior, (edge, unit) = prior_of(side.sign), side.ruler
+        curve = (side.latent(np.append(0, DISTANCES)) - edge) / unit, _excess(side)
+        parts.append((edge, unit, curve, side.opinions(), prior.rows @ prior.context(side)))
+    return Beyond(sides[0].sample.line, *map(np.array, zip(*parts, strict=True)))
 
 
 def _distrusted(calibration: Calibration, sides: Sequence[Profile]) -> Calibration:
@@ -116,7 +124,7 @@ def _distrusted(calibration: Calibration, sides: Sequence[Profile]) -> Calibrati
     ends = dict[float, float]()
     for side in sides:
         prior, (edge, unit) = prior_of(side.sign), side.ruler
-        share = np.exp(prior.context(side) @ prior.blur)
+        share = float(np.exp(prior.context(side) @ prior.blur))
         ends |= {edge: 0.0, edge + BLURRED * unit: BLURRED * abs(unit) * share}
     if not ends:
         return calibration
@@ -136,11 +144,8 @@ def _continued(transform: Transform, sides: Sequence[Profile], sds: float = 0) -
     inner = transform if isinstance(transform, Curve) else Curve.like(transform)
     latent, values = inner.latent, inner.values
     for side in sides:
-        prior, u, edge = prior_of(side.sign), DISTANCES, side.height(np.array([side.edge]))
-        logs = prior.curve @ prior.context(side) @ side.terms(u)
-        logs += sds * (prior.sd[0] + prior.sd[1] * u)
-        excess = np.maximum.accumulate(side.straight(u) * np.exp(logs))
-        own, beyond = side.latent(np.append(0, u)), side.value(np.append(edge, edge + excess))
+        own = side.latent(np.append(0, DISTANCES))
+        beyond = side.value(side.height(np.array(side.edge)) + side.straight(_excess(side, sds)))
         inside = side.sign * latent < side.sign * own[0] - 1e-9
         order = np.argsort(np.append(latent[inside], own), kind="stable")
         latent, values = (

@@ -5,7 +5,7 @@ from functools import partial
 from typing import Any
 
 import numpy as np
-from scipy.special import stdtr
+from scipy.special import ndtri, stdtr
 lazy from scipy.optimize import minimize
 
 from weaklabel import Floats, Ints, LabelTerm
@@ -70,15 +70,14 @@ def mistake_rates(scores: Floats, box: Ints, weights: Floats) -> dict[str, float
 
     def loss(x: Floats) -> float:
         slip, stray, tails, level, trend, curve, first = x[:7]
-        edges, sigma = (
-            first + np.cumsum(np.append(0, np.exp(x[7:]))),
-            np.exp(level + trend * s + curve * s**2),
-        )
+        # The edges are in s.d.s of score and noise together, so they start right at any noise.
+        edges = (first + np.cumsum(np.append(0, np.exp(x[7:])))) * np.hypot(1, np.exp(level))
+        sigma = np.exp(level + trend * s + curve * s**2)
         chances = np.diff(stdtr(1 / tails, (edges - s) / sigma), prepend=0, append=1)
         chances = (1 - slip - stray) * chances + slip / 2 * chances @ near + stray / boxes
         return -float(np.sum(counts * np.log(chances + 1e-12))) / 100
 
-    edges = np.quantile(z, np.cumsum(counts.sum(axis=0))[:-1] / counts.sum())
+    edges = ndtri((np.cumsum(counts.sum(axis=0))[:-1] / counts.sum()).clip(1e-6, 1 - 1e-6))
     start = np.r_[0, 0, 0.1, -0.7, 0, 0, edges[0], np.log(np.diff(edges) + 0.01)]
     limits = [(0.01, 0.8), (-5, 5), (-1, 1), (-0.5, 0.5), *[(-8, 8)] * (boxes - 1)]
     clean = minimize(loss, start, bounds=[(0, 0), (0, 0), *limits], tol=1e-6)
@@ -88,7 +87,9 @@ def mistake_rates(scores: Floats, box: Ints, weights: Floats) -> dict[str, float
         bounds=[(0, _MOST[0]), (0, _MOST[1]), *limits],
         tol=1e-6,
     )
-    if 100 * (clean.fun - mixed.fun) < _EVIDENCE or (mixed.x[:2] >= _MOST).any():
+    # Whatever else the second search found is also open to the first.
+    again = minimize(loss, np.r_[0, 0, mixed.x[2:]], bounds=[(0, 0), (0, 0), *limits], tol=1e-6)
+    if 100 * (min(clean.fun, again.fun) - mixed.fun) < _EVIDENCE or (mixed.x[:2] >= _MOST).any():
         return {}
     return {"slip": float(mixed.x[0]), "stray": float(mixed.x[1])}
 
