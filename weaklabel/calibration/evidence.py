@@ -11,7 +11,7 @@ from weaklabel.losses.linalg import solve
 PRIOR_SD = 0.07
 #: The prior's degrees of freedom: of a pool's variance about that, and of a member's about that.
 _POOL_FREEDOM, _MEMBER_FREEDOM = 1.0, 4.0
-_STEPS, _TOLERANCE = 20, 0.05
+_STEPS, _TOLERANCE = 60, 0.05
 
 
 class Likelihood(Protocol):

@@ -88,9 +88,10 @@ def within_labels(
     location, slopes = model.location(p, model.bends.runs(knots))
     blur = np.array([location, np.sqrt(variance(slopes, at.line, at.bends).clip(max=1))])
     # Over the posterior, σ² is larger than at its mode, where the location has fitted some noise.
-    squares = np.exp(2 * (model.basis @ np.append(p.sigma, p.spread))) * NOISES[link.noise].sd ** 2
+    squares = np.exp(2 * model.log_sigma(p)) * NOISES[link.noise].sd ** 2
+    by_sigma, sigmas = model.sigma_slopes(p), (at.sigma, at.spread, at.ceiling)
     absorbed = np.mean(np.interp(held, knots, blur[1]) ** 2) / squares.mean()
-    unsure = variance(model.basis, at.sigma, at.spread).mean() + np.log1p(absorbed) / 2
+    unsure = variance(by_sigma, *sigmas).mean() + np.log1p(absorbed) / 2
     unsure = min(float(unsure), 0.5)
     log_sigma = model.trends(knots) @ p.sigma + unsure
     coef = np.append(p.spread[:-1], max(p.spread[-1], 0))
@@ -106,11 +107,10 @@ def within_labels(
         log_sigma,
         replace(link, transform=storable(model.transform(p.warp))),
         0.0 if model.ahead else _SATURATION / model.sd,  # a trend is meant to go on
-        replace(model.spread, coef=coef, pull=p.pull, ceiling=model.ceiling(p) + unsure),
+        replace(model.spread, coef=coef, pull=p.pull, ceiling=float(p.ceiling[0]) + unsure),
         blur,
     )
-    typical = model.basis.mean(axis=0)[None]
-    error = variance(typical, at.sigma, at.spread)[0]
+    error = variance(by_sigma.mean(axis=0)[None], *sigmas)[0]
     if not problem.scale.scaled:  # σ is the unit, so its size is that against the location's slope
         error = (
             covariance[1, 1] * np.var(line.scores) ** 2 / (np.var(line.scores) + line.sigma**2) ** 2

@@ -1,19 +1,22 @@
 """The model that is fitted to held-out labels: T(y) = m(score) + σ(score, row)·ε.
 
-The location m and the transform T are rising polylines, and log σ is linear in a few terms.
+The location m and the transform T are rising polylines, and log σ is linear in a few terms, up to
+a ceiling.
 """
 
 from dataclasses import replace
 from typing import NamedTuple, cast
 
 import numpy as np
+from scipy.special import expit
 
 from weaklabel.base.types import Floats, Ints
 from weaklabel.calibration.curves import Segments, Warped
 from weaklabel.calibration.evidence import PRIOR_SD
-from weaklabel.calibration.spread import Conditions, Spread
+from weaklabel.calibration.spread import SHARPNESS, Conditions, Spread, levelled
 from weaklabel.contracts.problem import Problem
 from weaklabel.distributions.link import Link
+from weaklabel.distributions.noise import NOISES
 from weaklabel.distributions.transforms import Transform
 from weaklabel.losses.newton import Solution
 from weaklabel.losses.terms import STEP, Term
@@ -24,8 +27,8 @@ _VALUE_KNOTS = (0, 0.01, 0.05, 0.15, 0.3, 0.5, 0.7, 0.85, 0.95, 0.99, 1)
 _RUNS = 64
 #: The horizon's coefficient lies between 0, for a stable series, and a half, for a random walk.
 _HORIZON = 0.25
-#: The quantiles of σ that are tried as its ceiling, and the nats by which one must win.
-_CEILING_LEVELS, _CEILING_EVIDENCE = (0.995, 0.99, 0.98, 0.95, 0.9), 2.0
+#: The prior's mean and s.d. for the log of the ceiling on σ, over the target's whole spread.
+_CEILING = 0.7, 0.7
 
 
 class Parameters(NamedTuple):
@@ -36,6 +39,7 @@ class Parameters(NamedTuple):
     pull: Floats
     sigma: Floats  # log σ's level, trend and curvature in the score
     spread: Floats
+    ceiling: Floats
     warp: Floats
 
 
@@ -71,6 +75,7 @@ class Model:
             2,
             3,
             len(self.spread.coef),
+            1,
             self.warp.steps.shape[1],
         ]
 
@@ -85,6 +90,9 @@ class Model:
         (level, slope), linear = line.coef, len(self.spread.columns)
         mean.line[:] = level + slope * self.bends.middle, np.log(max(slope, 1e-9))
         mean.sigma[0], mean.spread[-1] = np.log(line.sigma), _HORIZON * self.ahead
+        whole_spread = np.hypot(line.sigma, line.scores.std() / NOISES[self.link.noise].sd)
+        mean.ceiling[0] = np.log(whole_spread) + _CEILING[0]
+        sds.ceiling[0] = _CEILING[1]
         sds.line[:] = sds.pull[:] = sds.sigma[0] = sds.spread[-2] = 1.0
         sds.spread[-1] = _HORIZON
         # What the labels cannot determine stays as it is.
@@ -107,6 +115,18 @@ class Model:
             [np.ones(len(runs)), total, rises @ self.bends.steps]
         )
 
+    def _unlevelled(self, p: Parameters) -> Floats:
+        return np.asarray(self.basis[:, :-2] @ np.append(p.sigma, p.spread[:-2]))
+
+    def log_sigma(self, p: Parameters) -> Floats:
+        """Each row's. A newcomer's term and the horizon's come on top of the ceiling."""
+        return levelled(self._unlevelled(p), p.ceiling[0]) + self.basis[:, -2:] @ p.spread[-2:]
+
+    def sigma_slopes(self, p: Parameters) -> Floats:
+        """The slopes of `log_sigma` in `sigma`, `spread` and `ceiling`."""
+        free = expit(SHARPNESS * (p.ceiling - self._unlevelled(p)))[:, None]
+        return np.hstack([free * self.basis[:, :-2], self.basis[:, -2:], 1 - free])
+
     def transform(self, changes: Floats) -> Transform:
         base = self.link.transform
         return Warped.of(base, self.warp, changes) if len(changes) else base
@@ -124,8 +144,7 @@ class Model:
         location, slopes = self.location(p, self.runs)
         factor = 1 + self.new * p.pull[1]
         slopes = np.column_stack([slopes * factor[:, None], self.new, self.new * location])
-        sigma = np.exp(self.basis @ np.append(p.sigma, p.spread))
-        return location * factor + self.new * p.pull[0], sigma, slopes
+        return location * factor + self.new * p.pull[0], np.exp(self.log_sigma(p)), slopes
 
     def loss(self, x: Floats) -> float:
         location, sigma, _ = self._rows(p := self.split(x))
@@ -133,31 +152,15 @@ class Model:
             t.evaluate(location, sigma).loss for t in self._terms(p.warp).values()
         )
 
-    def ceiling(self, p: Parameters) -> float:
-        """A limit on the part of log σ that is due to the score and the features.
-
-        A quadratic that suits most rows can run away on a few, and their means with it. The limit
-        is a little above every row's, unless the labels prefer a lower one.
-        """
-        location, sigma, _ = self._rows(p)
-        own = np.log(sigma) - self.basis[:, -2:] @ p.spread[-2:]
-        terms = self._terms(p.warp).values()
-
-        def loss(limit: float) -> float:
-            held = sigma * np.exp(np.minimum(limit - own, 0))
-            total = self.worth * sum(term.evaluate(location, held).loss for term in terms)
-            return float(total + _CEILING_EVIDENCE * (limit < own.max()))
-
-        return float(min([own.max() + 0.5, *np.quantile(own, _CEILING_LEVELS)], key=loss))
-
     def slopes(self, x: Floats) -> tuple[Floats, Floats]:
         location, sigma, slopes = self._rows(p := self.split(x))
         nudged = [self._terms(p.warp + STEP * unit) for unit in np.eye(len(p.warp))]
+        by_sigma = self.sigma_slopes(p)
         gradient, information = np.zeros(len(x)), np.zeros((len(x), len(x)))
         for name, term in self._terms(p.warp).items():
             if not term.weight:
                 continue
-            own = term.jacobian(location, sigma, slopes, self.basis, _RUNS)
+            own = term.jacobian(location, sigma, slopes, by_sigma, _RUNS)
             by_warp = np.zeros((len(own), len(nudged)))
             if nudged and name in self.valued:
                 moved = np.array([each[name].losses(location, sigma, _RUNS) for each in nudged])

@@ -16,6 +16,13 @@ _REACH = 2.5
 #: A level with fewer rows than this cannot show a noise of its own.
 _LEAST_ROWS = 20
 _BLOCK = 4096
+#: How sharply log σ levels off under its ceiling.
+SHARPNESS = 4.0
+
+
+def levelled(log_sigma: Floats, ceiling: float) -> Floats:
+    """A smooth minimum. A quadratic that suits most rows can run away on a few."""
+    return np.asarray(log_sigma - np.logaddexp(0, SHARPNESS * (log_sigma - ceiling)) / SHARPNESS)
 
 
 class Conditions(NamedTuple):
@@ -96,7 +103,7 @@ class Spread:
         for block in (slice(i, i + _BLOCK) for i in range(0, len(location), _BLOCK)):
             terms = self.terms(rows.take(block))
             own = log_sigma[block] + np.vecdot(terms[:, :-2], self.coef[:-2])
-            log_sigma[block] = own.clip(max=self.ceiling) + np.vecdot(terms[:, -2:], self.coef[-2:])
+            log_sigma[block] = levelled(own, self.ceiling) + terms[:, -2:] @ self.coef[-2:]
         return location, log_sigma
 
 
