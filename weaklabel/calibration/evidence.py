@@ -8,7 +8,7 @@ from weaklabel.base.types import Floats, Ints
 from weaklabel.losses.linalg import solve
 
 #: Where the labels say nothing, a change in log slope or in log σ has this prior s.d.
-PRIOR_SD = 0.07
+PRIOR_SD = 0.03
 #: The prior's degrees of freedom: of a pool's variance about that, and of a member's about that.
 _POOL_FREEDOM, _MEMBER_FREEDOM = 1.0, 4.0
 _STEPS, _TOLERANCE = 60, 0.05
