@@ -6,6 +6,7 @@ from scipy.stats import spearmanr
 
 import weaklabel as wl
 from weaklabel.dataset.splitting import shuffled_folds
+from weaklabel.search.pilot import run_pilot
 
 QUICK = {"models": ["linear"], "trials": 1, "jobs": 1}
 
@@ -75,6 +76,22 @@ def test_the_pilots_sample_spans_the_folds(rows):
     problem = model.training.problem
     sample = problem.objective(wl.Link()).thin(4000, np.random.default_rng(0))[0]
     assert np.bincount(problem.folds.part[sample], minlength=5).min() > 700
+
+
+def test_a_late_pilot_stops_after_one_fold_and_still_finds_the_noise():
+    rng, fits = np.random.default_rng(0), []
+    X = rng.normal(size=(2000, 2))
+    y = X[:, 0] + 0.5 * rng.normal(size=2000)
+    model = wl.autotune(X, target=y, transform="identity", **QUICK)
+
+    class Counted(type(model.blend.members[0].model)):
+        def fit(self, *args):
+            fits.append(self)
+            super().fit(*args)
+
+    pilot = run_pilot(model.training.problem, Counted, None, deadline=0)[0]
+    assert len(fits) == 1
+    assert pilot.sigma == pytest.approx(0.5 / y.std(), rel=0.1)
 
 
 def test_bands_narrow_where_the_last_fifth_of_the_rows_helps():

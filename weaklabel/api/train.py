@@ -33,7 +33,8 @@ lazy from weaklabel.execution.executor import Inline
 lazy from weaklabel.search.prepare import search
 
 _CROSS_VALIDATION_ROWS = 1000
-_THREADED_CELLS = 50_000
+#: Threads pay above this many cells; for a direct fit such as a line's, above this many columns.
+_THREADED_CELLS, _THREADED_COLUMNS = 50_000, 500
 
 
 def train(
@@ -62,7 +63,7 @@ def train(
         `<label type>.<name>`.
     noise, transform : the link.
     sigma : a fixed noise scale, in s.d.s of the transformed labels. No rows are then held out.
-    jobs : threads. By default one on small data, where more only contend, and else all cores.
+    jobs : threads. By default all cores, except where more than one would only contend.
     """
     began, registry = time.time(), _registry(plugins)
     kind = registry.find("model", model).load()
@@ -76,7 +77,8 @@ def train(
     problem = dataset.problem(seed, _CROSS_VALIDATION_ROWS)
     owners = {name: type(labels) for name, labels in problem.labels.items()}
     params = read_params(params, {**owners, model: kind})
-    threads = jobs or (cores() if problem.X.size > _THREADED_CELLS else 1)
+    narrow = kind.learns_sigma and problem.shape.columns <= _THREADED_COLUMNS
+    threads = jobs or (1 if narrow or problem.X.size <= _THREADED_CELLS else cores())
     own = {k.removeprefix(f"{model}."): v for k, v in params.items() if k.startswith(f"{model}.")}
     if not problem.shape.columns and not kind.learns_sigma:
         model, own = "constant", {}

@@ -16,6 +16,8 @@ from weaklabel.losses.newton import fit_line
 from weaklabel.losses.objective import Objective
 
 _FIRST_SIGMA, _LEAST_SIGMA = 0.6, 0.01
+#: Past its deadline, the pilot fits no more folds once it has held out this many rows.
+_ENOUGH_ROWS = 300
 
 
 def run_pilot(
@@ -36,8 +38,13 @@ def run_pilot(
     losses, sigmas = [], []
     for power in powers:
         link = scale.link(power, family)
+        # Powers are compared on the same rows, so only the first may be cut short.
         scores, held, model = _cross_validate(
-            problem, kind, rows, problem.objective(link, _FIRST_SIGMA, rows)
+            problem,
+            kind,
+            rows,
+            problem.objective(link, _FIRST_SIGMA, rows),
+            np.inf if losses else deadline,
         )
         line = fit_line(scores[held], problem.objective(link, _FIRST_SIGMA, rows[held]))
         losses.append(line.loss)
@@ -70,10 +77,11 @@ def _sample(whole: Objective, folds: Folds, size: int) -> Ints:
 
 
 def _cross_validate(
-    problem: Problem, kind: type[Model], rows: Ints, objective: Objective
+    problem: Problem, kind: type[Model], rows: Ints, objective: Objective, deadline: float
 ) -> tuple[Floats, Bools, Model]:
     """These rows' scores under the problem's own folds, which are held out, and one fit."""
     X, scores, folds = problem.X[rows], np.zeros(len(rows)), problem.folds
+    held = np.zeros(len(rows), bool)
     context = Context(steps=problem.steps, sources=problem.sources)
     for fold in reversed(range(folds.count)):
         training, own = (
@@ -81,8 +89,10 @@ def _cross_validate(
         )
         model = kind()
         model.fit(X[training], objective.take(training), replace(context, cache={}))
-        scores[own] = centred_scores(model, X, own, objective)[0]
-    return scores, folds.part[rows] >= 0, model
+        scores[own], held[own] = centred_scores(model, X, own, objective)[0], True
+        if time.time() > deadline and held.sum() >= _ENOUGH_ROWS:
+            break
+    return scores, held, model
 
 
 def _posterior_power(powers: Floats, losses: Floats, grid: Floats) -> float:
