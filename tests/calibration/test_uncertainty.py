@@ -87,3 +87,14 @@ def test_a_few_noisy_rows_cannot_make_the_means_run_away(seed):
     model = wl.autotune(X, target=y, trials=1, jobs=1)
     X[:, 1] = 3
     assert np.max(model.predict(X) / size) < 4
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_a_few_wide_bands_on_a_log_scale_leave_the_estimated_rmse_usable(seed):
+    rng = np.random.default_rng(seed)
+    X = rng.normal(size=(2000, 2))
+    y = np.exp(X[:, 0] + np.where(X[:, 1] > 2.3, 2.0, 0.2) * rng.normal(size=2000))
+    model = wl.autotune(X, target=y, trials=1, jobs=1)
+    low, high = model.summary["estimated_rmse_range"]
+    assert high / low < 15
+    assert model.summary["estimated_rmse"] < 5 * np.std(model.predict(X) - y)

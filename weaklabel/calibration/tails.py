@@ -20,12 +20,14 @@ from weaklabel.calibration.profile import Profile, profiles
 from weaklabel.calibration.spread import Conditions
 from weaklabel.contracts.problem import Problem
 from weaklabel.distributions.forecast import Forecast
-from weaklabel.distributions.transforms import Curve, Transform, storable
+from weaklabel.distributions.transforms import Curve, Transform, polyline, storable
 
 #: The distances beyond the edge, in normal scores, at which the curve is set.
 DISTANCES = np.linspace(0.1, 5, 50)
 #: The distance past which a location's error grows no more.
 BLURRED = 2.0
+#: Above labels that reach the top, their transform holds for this share of their span.
+_TRUSTED = 0.5
 
 
 class TailPrior(NamedTuple):
@@ -95,12 +97,30 @@ def with_tails(
     calibration = _distrusted(calibration, sides)
     # A formula from the user or from a label type is a claim about the tails too.
     assumed = not isinstance(own, Curve | None) or problem.scale.power is not None
+    tops = [side for side in sides if side.sign > 0 and not (side.unseen or side.truncated)]
+    if tops and not assumed and problem.folds.clock is None:  # a trend is meant to go on
+        calibration = through(calibration, inner := _straightened(inner, tops[0]))
     if (sides := [side for side in sides if side.unseen]) and not assumed:
         calibration = through(replace(calibration, beyond=_beyond(sides)), _continued(inner, sides))
         heavier = _continued(inner, sides, 1)
     if pinned := amended(problem, calibration.blurred(calibration.forecast(scores, rows)), True):
         return through(calibration, pinned), None
     return calibration, heavier
+
+
+def _straightened(transform: Transform, top: Profile) -> Transform:
+    """The transform, going on no faster than its tangent from some way past the top label.
+
+    Few rows lie there. But on a log scale, a row with a wide band would owe most of its mean and
+    its variance to values far beyond any that were seen.
+    """
+    curve = transform if isinstance(transform, Curve) else Curve.like(transform)
+    at = int(np.searchsorted(curve.values, top.edge + _TRUSTED * (top.edge - top.other)))
+    if not 0 < at < len(curve.values) - 1:
+        return transform
+    tangent = polyline(curve.latent, curve.latent[at - 1 : at + 1], curve.values[at - 1 : at + 1])
+    values = np.append(curve.values[:at], np.minimum(curve.values, tangent)[at:])
+    return Curve.through(curve.latent, values)
 
 
 def _excess(side: Profile, sds: float = 0) -> Floats:

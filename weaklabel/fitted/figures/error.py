@@ -82,8 +82,10 @@ def expected_errors(
     square = average(squares @ chances) or 1e-300
     heavier = mean_square(through(own, calibrated.heavier), predicted) or square
     tails = abs(np.log(heavier / square)) / 2
-    kurtosis = average(np.square(squares / square) @ chances)
-    luck = np.log1p(np.sqrt(kurtosis / (size * problem.scale.effective_share))) / 2
+    # However large an error is, one row can hold no more than the whole sum of squares.
+    count = size * problem.scale.effective_share
+    kurtosis = average(np.square(np.minimum(squares / square, count)) @ chances)
+    luck = np.log1p(np.sqrt(kurtosis / count)) / 2
     baseline = average(np.square(values - average(mean)) @ chances)
     spreads = np.array([calibrated.error, tails, luck])
     return Errors(square**0.5, baseline**0.5, spreads, newcomers)
