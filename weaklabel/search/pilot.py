@@ -35,7 +35,7 @@ def run_pilot(
     whole = problem.objective(scale.link(powers[0], family), _FIRST_SIGMA)
     rows = _sample(whole, problem.folds, size)
 
-    losses, sigmas = [], []
+    losses, sigmas = list[float](), []
     for power in powers:
         link = scale.link(power, family)
         # Powers are compared on the same rows, so only the first may be cut short.
