@@ -1,7 +1,8 @@
 """Continues the transform beyond the labels, where only a prior can speak.
 
 The prior is a regression, fitted to public tables whose true values are known, from a tail's
-`Profile` to how far the true quantiles lie beyond the edge. benchmarks/tail_prior.py writes it.
+`Profile` to how far the target, and each row, lies beyond the edge. benchmarks/tail_prior.py
+writes it.
 """
 
 import json
