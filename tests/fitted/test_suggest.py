@@ -97,6 +97,9 @@ def test_refusals(fitted, run_command):
 def test_suggested_pairs_beat_random_ones(checkout, name, ratio):
     benchmark = runpy.run_path(checkout / "benchmarks" / "suggest.py")
     scenario = benchmark["SCENARIOS"][name]
-    plain, chosen = (benchmark["errors"](scenario, 0, arm)[-1] for arm in (False, True))
+    plain, chosen = (
+        np.mean([benchmark["errors"](scenario, seed, arm)[-1] for seed in range(3)], axis=0)
+        for arm in (False, True)
+    )
     assert chosen[0] < ratio * plain[0]
     assert chosen[1] < 1.05 * plain[1]  # choosing pairs must not spoil predictions for new rows

@@ -4,7 +4,7 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 import pytest
-from hypothesis import given
+from hypothesis import example, given
 from hypothesis import strategies as st
 from scipy import sparse
 
@@ -209,6 +209,8 @@ def test_a_loaded_model_reports_what_it_can(fitted, tmp_path):
 
 
 @given(st.floats(-1e15, 1e15), st.floats(0, 1e15))
+@example(0.0, 5e-324)
+@example(0.0, 2.3e-308)
 def test_any_axis_has_a_few_ticks_inside_it(low, width):
     ticks = Axis.around("", [low, low + width]).ticks(0, 100)
     assert 2 <= len(ticks) <= 6

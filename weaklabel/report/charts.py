@@ -45,6 +45,7 @@ class Axis:
         low, high = (float(f(values[np.isfinite(values)])) for f in (np.min, np.max))
         if options.get("log"):
             return cls(title, low / 1.3, high * 1.3, **options)
+        low, high = (end * (abs(end) > 1e-280) for end in (low, high))  # a step would underflow
         flat = high - low <= 1e-9 * abs(high)
         room = 0.05 * ((abs(high) or 1.0) if flat else high - low)
         return cls(title, low - room, high + room, **options)
