@@ -94,6 +94,17 @@ def test_a_late_pilot_stops_after_one_fold_and_still_finds_the_noise():
     assert pilot.sigma == pytest.approx(0.5 / y.std(), rel=0.1)
 
 
+def test_the_pilot_finds_the_power_of_a_truncated_table_without_bias():
+    errors = []
+    for seed in range(3):
+        rng = np.random.default_rng(seed)
+        X = rng.normal(size=(6000, 1))
+        y = 0.5 + 2 * X[:, 0] + rng.normal(size=6000)
+        model = wl.autotune(X[y > 0], target=y[y > 0], truncated_below=0, **QUICK)
+        errors.append(model.trials[0]["power"] - 1)
+    assert np.mean(errors) == pytest.approx(0, abs=0.04)
+
+
 def test_bands_narrow_where_the_last_fifth_of_the_rows_helps():
     """With 40 slopes from 150 rows, a fold's error is √(1.5 / 1.37) times the final fit's."""
     rng = np.random.default_rng(0)

@@ -11,6 +11,7 @@ from weaklabel.contracts.folds import Folds
 from weaklabel.contracts.model import Context, Model
 from weaklabel.contracts.problem import Problem
 from weaklabel.contracts.trial import Pilot
+from weaklabel.distributions.link import Link
 from weaklabel.execution.job import centred_scores
 from weaklabel.losses.newton import fit_line
 from weaklabel.losses.objective import Objective
@@ -18,6 +19,8 @@ from weaklabel.losses.objective import Objective
 _FIRST_SIGMA, _LEAST_SIGMA = 0.6, 0.01
 #: Past its deadline, the pilot fits no more folds once it has held out this many rows.
 _ENOUGH_ROWS = 300
+#: The step between the powers of a second, closer look.
+_CLOSER = 0.15
 
 
 def run_pilot(
@@ -63,8 +66,22 @@ def run_pilot(
     if len(losses) < 3:
         return Pilot(powers[0], family, float(sigmas[0])), problem
     power = _posterior_power(np.array(powers), np.array(losses), np.linspace(low, high, 41))
+    truncated = np.isfinite([each.extent().observed for each in problem.labels.values()]).any()
+    if truncated and time.time() < deadline:
+        # The power alone shapes the side that was cut off, and so wide a parabola is biased.
+        near = np.clip(power, low + _CLOSER, high - _CLOSER) + _CLOSER * np.arange(-1, 2)
+        closer = [_loss(problem, kind, rows, scale.link(each, family)) for each in near]
+        grid = np.linspace(near[0] - _CLOSER, near[2] + _CLOSER, 41).clip(low, high)
+        power = _posterior_power(near, np.array(closer), grid)
     sigma = np.exp(np.polyval(np.polyfit(powers, np.log(sigmas), 2), power))
     return Pilot(power, family, float(sigma)), problem
+
+
+def _loss(problem: Problem, kind: type[Model], rows: Ints, link: Link) -> float:
+    """The held-out loss under this link."""
+    objective = problem.objective(link, _FIRST_SIGMA, rows)
+    scores, held, _ = _cross_validate(problem, kind, rows, objective, np.inf)
+    return fit_line(scores[held], problem.objective(link, _FIRST_SIGMA, rows[held])).loss
 
 
 def _sample(whole: Objective, folds: Folds, size: int) -> Ints:
