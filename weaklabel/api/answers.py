@@ -20,12 +20,12 @@ from weaklabel.answers.posterior.beliefs import (
     Posterior,
     Quick,
     about_single_rows,
-    truncated,
 )
 from weaklabel.answers.posterior.design import Design
 from weaklabel.answers.posterior.sample import Sample
 from weaklabel.base.errors import InputError
 from weaklabel.contracts.options import SearchOptions
+from weaklabel.contracts.problem import truncated
 from weaklabel.dataset.reading import read_dataset
 from weaklabel.registry.manager import Registry
 lazy from weaklabel.api.autotune import tune

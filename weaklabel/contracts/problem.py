@@ -12,7 +12,7 @@ from weaklabel.contracts.folds import Folds
 from weaklabel.contracts.model import Shape
 from weaklabel.contracts.scale import Scale
 from weaklabel.contracts.supervision import Supervision
-from weaklabel.distributions.link import Link
+from weaklabel.distributions.link import UNBOUNDED, Link
 from weaklabel.losses.objective import Objective
 from weaklabel.losses.terms import Term
 
@@ -93,3 +93,8 @@ def row_bounds(labels: Mapping[str, Supervision]) -> tuple[Floats, Floats] | Non
         return None
     lower, upper = zip(*bounds, strict=True)
     return np.max(lower, axis=0), np.min(upper, axis=0)
+
+
+def truncated(labels: Mapping[str, Supervision]) -> bool:
+    """Whether some rows never entered the table because of their values."""
+    return any(each.extent().observed != UNBOUNDED for each in labels.values())

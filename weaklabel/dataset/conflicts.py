@@ -6,9 +6,8 @@ import numpy as np
 
 from weaklabel.base.errors import InputError
 from weaklabel.base.types import Floats
-from weaklabel.contracts.problem import row_bounds
+from weaklabel.contracts.problem import row_bounds, truncated
 from weaklabel.contracts.supervision import Supervision
-from weaklabel.distributions.link import UNBOUNDED
 
 #: Known figures may describe a larger population, so the rows may miss them by this many s.e.s.
 _STANDARD_ERRORS = 4.0
@@ -17,7 +16,7 @@ _STANDARD_ERRORS = 4.0
 def check_marginals(labels: Mapping[str, Supervision], weights: Floats | None) -> None:
     """Raise `InputError` unless the rows' bounds leave room for each quantile and mean."""
     extents = [each.extent() for each in labels.values()]
-    if (bounds := row_bounds(labels)) is None or any(e.observed != UNBOUNDED for e in extents):
+    if (bounds := row_bounds(labels)) is None or truncated(labels):
         return
     lower, upper = bounds
     weights = np.ones(len(lower)) if weights is None else weights

@@ -4,8 +4,8 @@ import numpy as np
 import pandas as pd
 from scipy.special import ndtr
 
-from weaklabel.answers.posterior.beliefs import truncated
 from weaklabel.base.types import Bools, Floats, Ints
+from weaklabel.contracts.problem import truncated
 from weaklabel.distributions.forecast import Forecast
 from weaklabel.distributions.noise import NOISES
 from weaklabel.fitted.figures.evaluation import measures

@@ -17,11 +17,11 @@ from weaklabel.answers.posterior.beliefs import (
     Posterior,
     Quick,
     about_single_rows,
-    truncated,
 )
 from weaklabel.answers.posterior.design import Design
 from weaklabel.answers.posterior.sample import Sample
 from weaklabel.base.types import Floats
+from weaklabel.contracts.problem import truncated
 from weaklabel.fitted.model import Fitted
 from weaklabel.fitted.rows import Training
 from weaklabel.report.checks import sample

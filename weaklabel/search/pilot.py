@@ -9,11 +9,11 @@ from weaklabel.base.types import Bools, Floats, Ints
 from weaklabel.calibration.nuisance import with_nuisance
 from weaklabel.contracts.folds import Folds
 from weaklabel.contracts.model import Context, Model
-from weaklabel.contracts.problem import Problem
+from weaklabel.contracts.problem import Problem, truncated
 from weaklabel.contracts.trial import Pilot
 from weaklabel.distributions.link import Link
 from weaklabel.execution.job import centred_scores
-from weaklabel.losses.newton import fit_line
+from weaklabel.losses.newton import Solution, fit_line
 from weaklabel.losses.objective import Objective
 
 _FIRST_SIGMA, _LEAST_SIGMA = 0.6, 0.01
@@ -42,14 +42,8 @@ def run_pilot(
     for power in powers:
         link = scale.link(power, family)
         # Powers are compared on the same rows, so only the first may be cut short.
-        scores, held, model = _cross_validate(
-            problem,
-            kind,
-            rows,
-            problem.objective(link, _FIRST_SIGMA, rows),
-            np.inf if losses else deadline,
-        )
-        line = fit_line(scores[held], problem.objective(link, _FIRST_SIGMA, rows[held]))
+        until = np.inf if losses else deadline
+        line, scores, held, model = _cross_validate(problem, kind, rows, link, until)
         losses.append(line.loss)
         # Where σ is free to choose, it is set so that the latent values have unit variance.
         unit = 1 if scale.scaled else np.hypot(line.scores.std(), line.sigma)
@@ -66,22 +60,14 @@ def run_pilot(
     if len(losses) < 3:
         return Pilot(powers[0], family, float(sigmas[0])), problem
     power = _posterior_power(np.array(powers), np.array(losses), np.linspace(low, high, 41))
-    truncated = np.isfinite([each.extent().observed for each in problem.labels.values()]).any()
-    if truncated and time.time() < deadline:
+    if truncated(problem.labels) and time.time() < deadline:
         # The power alone shapes the side that was cut off, and so wide a parabola is biased.
         near = np.clip(power, low + _CLOSER, high - _CLOSER) + _CLOSER * np.arange(-1, 2)
-        closer = [_loss(problem, kind, rows, scale.link(each, family)) for each in near]
+        closer = [_cross_validate(problem, kind, rows, scale.link(p, family))[0].loss for p in near]
         grid = np.linspace(near[0] - _CLOSER, near[2] + _CLOSER, 41).clip(low, high)
         power = _posterior_power(near, np.array(closer), grid)
     sigma = np.exp(np.polyval(np.polyfit(powers, np.log(sigmas), 2), power))
     return Pilot(power, family, float(sigma)), problem
-
-
-def _loss(problem: Problem, kind: type[Model], rows: Ints, link: Link) -> float:
-    """The held-out loss under this link."""
-    objective = problem.objective(link, _FIRST_SIGMA, rows)
-    scores, held, _ = _cross_validate(problem, kind, rows, objective, np.inf)
-    return fit_line(scores[held], problem.objective(link, _FIRST_SIGMA, rows[held])).loss
 
 
 def _sample(whole: Objective, folds: Folds, size: int) -> Ints:
@@ -94,9 +80,10 @@ def _sample(whole: Objective, folds: Folds, size: int) -> Ints:
 
 
 def _cross_validate(
-    problem: Problem, kind: type[Model], rows: Ints, objective: Objective, deadline: float
-) -> tuple[Floats, Bools, Model]:
-    """These rows' scores under the problem's own folds, which are held out, and one fit."""
+    problem: Problem, kind: type[Model], rows: Ints, link: Link, deadline: float = np.inf
+) -> tuple[Solution, Floats, Bools, Model]:
+    """Under the problem's folds: the held-out line, the scores, which are held out, and one fit."""
+    objective = problem.objective(link, _FIRST_SIGMA, rows)
     X, scores, folds = problem.X[rows], np.zeros(len(rows)), problem.folds
     held = np.zeros(len(rows), bool)
     context = Context(steps=problem.steps, sources=problem.sources)
@@ -109,7 +96,8 @@ def _cross_validate(
         scores[own], held[own] = centred_scores(model, X, own, objective)[0], True
         if time.time() > deadline and held.sum() >= _ENOUGH_ROWS:
             break
-    return scores, held, model
+    line = fit_line(scores[held], problem.objective(link, _FIRST_SIGMA, rows[held]))
+    return line, scores, held, model
 
 
 def _posterior_power(powers: Floats, losses: Floats, grid: Floats) -> float:

@@ -16,7 +16,7 @@ from weaklabel.contracts.problem import row_bounds
 from weaklabel.contracts.scale import Scale
 from weaklabel.contracts.supervision import Supervision
 from weaklabel.distributions.forecast import Forecast
-from weaklabel.distributions.link import UNBOUNDED, Link
+from weaklabel.distributions.link import Link
 from weaklabel.distributions.noise import NOISES
 from weaklabel.fitted.rows import Training
 from weaklabel.losses.terms import Term
@@ -53,11 +53,6 @@ def about_single_rows(labels: Mapping[str, Supervision], scale: Scale) -> bool:
     """Whether the labels give units, and say of each row only between which bounds it lies."""
     termed = [each for each in labels.values() if each.term(Link()) is not None]
     return scale.scaled and all(each.extent().rows for each in termed)
-
-
-def truncated(labels: Mapping[str, Supervision]) -> bool:
-    """Whether some rows never entered the table because of their values."""
-    return any(each.extent().observed != UNBOUNDED for each in labels.values())
 
 
 class Quick:

@@ -87,9 +87,11 @@ def mistake_rates(scores: Floats, box: Ints, weights: Floats) -> dict[str, float
         bounds=[(0, _MOST[0]), (0, _MOST[1]), *limits],
         tol=1e-6,
     )
+    if 100 * (clean.fun - mixed.fun) < _EVIDENCE or (mixed.x[:2] >= _MOST).any():
+        return {}
     # Whatever else the second search found is also open to the first.
     again = minimize(loss, np.r_[0, 0, mixed.x[2:]], bounds=[(0, 0), (0, 0), *limits], tol=1e-6)
-    if 100 * (min(clean.fun, again.fun) - mixed.fun) < _EVIDENCE or (mixed.x[:2] >= _MOST).any():
+    if 100 * (again.fun - mixed.fun) < _EVIDENCE:
         return {}
     return {"slip": float(mixed.x[0]), "stray": float(mixed.x[1])}
 
