@@ -56,12 +56,12 @@ def packed(case: Case, sides: list[Profile], priors: list[tails.TailPrior]) -> d
     calibration, line = case.calibration, sides[0].sample.line
     parts = (case.scores, Conditions.held_out(case.problem)), (case.new_scores, case.new)
     columns = [
-        np.array([own.location, own.scale, line.scores(rows.X)])
+        np.array([own.location, own.scale, line.scores(rows.X), line.hidden(rows.X)])
         for scores, rows in parts
         for own in [calibration.forecast(scores, rows)]
     ]
     order = np.argsort(np.hstack(columns)[0])
-    location, scale, scores = np.hstack(columns)[:, order]
+    location, scale, scores, hidden = np.hstack(columns)[:, order]
     y = np.r_[case.task.y_train, case.task.y_test][order]
     unit, noise = y.std(), wl.NOISES[calibration.link.noise]
     misses = (y - pd.Series(y).rolling(41, 1, center=True).mean().to_numpy()) ** 2
@@ -79,6 +79,7 @@ def packed(case: Case, sides: list[Profile], priors: list[tails.TailPrior]) -> d
         "context": contexts,
         "curve": [side.terms(U) for side in sides],
         "opinions": [opinions_at(scores[rows], side.opinions()) for side in sides],
+        "hidden": [hidden[rows]] * 2,
         "distances": [
             (side.latent(np.append(0, U)) - side.ruler[0]) / side.ruler[1] for side in sides
         ],
@@ -121,7 +122,8 @@ def graded(data: dict, curve, rows, blur) -> dict:
     past, units, distances = data["past"], data["units"][..., None], data["distances"]
     own = polyline(past.minimum(distances[..., -1:]), distances, F.pad(excess, (1, 0)))
     ratios = (data["opinions"] + NEAR) / (torch.stack([past, own], 2) + NEAR)
-    terms = [torch.ones_like(past), past.log1p(), *(2 * torch.tanh(ratios.log() / 2)).unbind(2)]
+    gaps = (2 * torch.tanh(ratios.log() / 2)).unbind(2)
+    terms = [torch.ones_like(past), past.log1p(), *gaps, data["hidden"]]
     past = past * (on * MOST * torch.tanh(weighed(torch.stack(terms, 2), rows) / MOST)).exp()
     mean = data["mean"] + (units * (past - data["past"])).sum(1)
     doubt = past.clamp(max=tails.BLURRED) * units * (data["context"] * blur).sum(2, True).exp()
@@ -146,7 +148,7 @@ def fit(data: dict, weights: torch.Tensor) -> list[torch.Tensor]:
     """The curve, rows and blur of both sides."""
     torch.manual_seed(0)
     size = data["context"].shape[2]
-    shapes = [data["curve"].shape[2]], [2 + data["opinions"].shape[2]], []
+    shapes = [data["curve"].shape[2]], [3 + data["opinions"].shape[2]], []
     free = [torch.zeros(2, *shape, size) for shape in shapes]
     usual = torch.tensor([np.log(0.3)] + [0] * (size - 1)).float()
 

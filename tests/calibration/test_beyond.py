@@ -34,6 +34,32 @@ def test_the_line_is_least_squares_on_exact_labels(kind):
     assert np.median(scores) == pytest.approx(0, abs=1e-5)
 
 
+def test_nothing_is_hidden_from_the_line_by_exact_labels():
+    X = np.random.default_rng(0).normal(size=(300, 3))
+    X = np.column_stack([X, X[:, 0]])
+    model = wl.autotune(X, target=X[:, 1], transform="identity", models="linear", trials=1, jobs=1)
+    problem = model.training.problem
+    forecast = replace(model.training.forecast, link=problem.scale.link(1.0, "normal"))
+    assert Line.fit(problem, forecast).hidden(problem.X) == pytest.approx(0, abs=1e-3)
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_a_kind_of_row_that_is_always_under_the_limit_is_put_well_under_it(seed):
+    rng = np.random.default_rng(seed)
+    X = np.column_stack([rng.normal(size=1500), rng.random(1500) < 0.25])
+    y = np.where(X[:, 1], 40, 100) * np.exp(0.06 * X[:, 0] + 0.06 * rng.normal(size=1500))
+    limit = np.median(y)
+    labels = {"lower": np.where(y < limit, 0, y), "upper": np.maximum(y, limit)}
+    model = wl.autotune(X, **labels, trials=1, jobs=1)
+    beyond, small = model.calibration.beyond, X[:, 1] > 0
+    hidden = beyond.line.hidden(model.training.problem.X)
+    assert hidden[small].min() > hidden[~small].max() + 0.5
+    blind = replace(beyond, weights=beyond.weights * [1, 1, 1, 1, 0])
+    without = replace(model, calibration=replace(model.calibration, beyond=blind))
+    errors = [np.mean((each.predict(X) - y) ** 2) for each in (model, without)]
+    assert errors[0] < 0.8 * errors[1]
+
+
 def test_the_line_improves_the_open_brackets_and_leaves_the_rest(harvests):
     model, X, y = harvests
     without = replace(model, calibration=replace(model.calibration, beyond=None))

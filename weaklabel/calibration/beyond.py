@@ -40,7 +40,8 @@ class Beyond:
     curves : a polyline (2, k) from a row's distance to the excess that the transform gives it.
     opinions : (2, `KNOTS`): the distance and the excess that the line's scores suggest.
     weights : for the log of the factor on a row's distance. They are of a constant, of that
-        distance's size, and of how far each opinion lies above the row's own figure.
+        distance's size, of how far each opinion lies above the row's own figure, and of
+        `Line.hidden`.
     """
 
     line: Line
@@ -51,14 +52,17 @@ class Beyond:
     weights: Floats
 
     def moved(self, location: Floats, X: Matrix) -> Floats:
-        scores, result = self.line.scores(X), location.copy()
+        result = location.copy()
         for side, (edge, unit) in enumerate(zip(self.edges, self.units, strict=True)):
             rows = np.flatnonzero((location - edge) / unit > 0)
             past = (location[rows] - edge) / unit
             excess, others = np.interp(past, *self.curves[side]), self.opinions[side]
             own = np.array([past, excess])
-            gaps = damped_log((opinions_at(scores[rows], others) + NEAR) / (own + NEAR))
-            logs = self.weights[side] @ np.vstack([np.ones(len(rows)), np.log1p(past), gaps])
+            gaps = damped_log(
+                (opinions_at(self.line.scores(X[rows]), others) + NEAR) / (own + NEAR)
+            )
+            terms = np.ones(len(rows)), np.log1p(past), gaps, self.line.hidden(X[rows])
+            logs = self.weights[side] @ np.vstack(terms)
             result[rows] = edge + unit * past * np.exp(MOST * np.tanh(logs / MOST))
         return result
 

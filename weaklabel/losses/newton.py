@@ -15,7 +15,7 @@ from weaklabel.losses.terms import Evaluation
 
 #: Past this many columns, steps use conjugate gradients and no Hessian is formed.
 DENSE_LIMIT = 2500
-_NARROW, _RETUNING_STEPS = 4, 12
+_NARROW, _FEW, _RETUNING_STEPS = 4, 3, 12
 _SIGMA_RANGE = (np.log(1e-5), np.log(50.0))
 #: `retune(gram, target, penalty)` returns new penalties and the effective degrees of freedom,
 #: for the quadratic model whose minimum is (gram + diag(penalty))⁻¹·target.
@@ -42,14 +42,22 @@ def gram(basis: Matrix, at: Evaluation) -> Floats:
     """basisᵀ·Hessian·basis."""
     if sparse.issparse(basis):
         return np.asarray((basis.T @ (at.hessian() @ basis)).toarray(), float)
-    if at.couplings and basis.shape[1] > _NARROW:
+    if sum(len(bend) for _, bend in at.couplings) > _FEW * len(basis) and basis.shape[1] > _NARROW:
         return np.asarray(basis.T @ (at.hessian().astype(basis.dtype) @ basis), float)
-    if at.couplings:  # a few columns are carried to the labels sooner than the Hessian is formed
-        own = at.curvature - sum(bend @ design.power(2) for design, bend in at.couplings)
-        parts = [(basis, own), *((design @ basis, bend) for design, bend in at.couplings)]
-        return np.asarray(sum(each.T * bend @ each for each, bend in parts), float)
+    # A few labels, or a few columns, are projected sooner than the Hessian is formed.
+    total, own = np.zeros((basis.shape[1],) * 2), at.curvature
+    for design, bend in at.couplings:
+        total += _weighted_gram(design.astype(basis.dtype) @ basis, bend)
+        own = own - np.bincount(
+            design.indices, design.data**2 * np.repeat(bend, np.diff(design.indptr)), len(own)
+        )
+    rows = np.flatnonzero(own > 1e-9 * at.curvature) if at.couplings else slice(None)
+    return total + _weighted_gram(basis[rows], own[rows])
+
+
+def _weighted_gram(basis: Floats, weights: Floats) -> Floats:
     total = np.zeros((basis.shape[1],) * 2)
-    root = np.sqrt(at.curvature).astype(basis.dtype)[:, None]
+    root = np.sqrt(weights).astype(basis.dtype)[:, None]
     for start in range(0, len(basis), 4096):  # blocks stay in the cache
         block = basis[start : start + 4096] * root[start : start + 4096]
         total += block.T @ block
@@ -75,7 +83,7 @@ def newton_fit(
     start : the first coefficients; zeros by default.
     learn_sigma : fit σ too, where the objective determines it.
     retune : adapts the penalties between steps. σ then allows for the degrees of freedom used.
-    tolerance : stop when a step promises less than this fall in the loss.
+    tolerance : stop when less than about this fall in the loss is left.
     deadline : stop after the step that passes this `time.time()`.
     """
     columns = basis.shape[1]
@@ -133,7 +141,10 @@ def newton_fit(
             break
         coef, scores, at = coef + length * move, scores + length * direction, tried
         log_sigma += length * rise
-        if min(promise, 4 * (before - after)) < tolerance or time.time() > deadline:
+        # A short step that falls just as the quadratic foretold has landed on the minimum.
+        surprise = abs(before - after - promise / 2) if retune is None else np.inf
+        left = min(promise, 4 * (before - after), max(10 * surprise, promise / 100))
+        if left < tolerance or time.time() > deadline:
             break
     return Solution(coef, float(np.exp(log_sigma)), penalty, scores, at.loss, hessian)
 

@@ -10,7 +10,7 @@ from scipy import sparse
 from weaklabel import Floats, Ints, Matrix, Shape
 from weaklabel_plugins.models.smooth.kernels import dense
 
-_MAX_COLUMNS, _SPARSE_COLUMNS, _LEAST_ROWS = 500, 250, 3
+_MAX_COLUMNS, _SPARSE_COLUMNS, _LEAST_ROWS, _SMALL_ROWS = 500, 250, 3, 10_000
 
 
 def suits_dense_models(shape: Shape) -> bool:
@@ -18,6 +18,11 @@ def suits_dense_models(shape: Shape) -> bool:
     if shape.sparse:
         return 0 < shape.full <= _SPARSE_COLUMNS
     return shape.columns <= min(_MAX_COLUMNS, max(2 * shape.rows, 100))
+
+
+def is_small_and_dense(shape: Shape) -> bool:
+    """Whether `gp` sees all of a table. A plain kernel or a plain network then adds nothing."""
+    return not shape.sparse and shape.rows <= _SMALL_ROWS and suits_dense_models(shape)
 
 
 def choose_columns(X: Matrix) -> Ints | None:

@@ -9,6 +9,7 @@ lazy import torch
 lazy from torch.nn import functional
 
 from weaklabel import Floats, Matrix, Range, Shape, Start
+from weaklabel_plugins.models.columns import is_small_and_dense
 from weaklabel_plugins.models.neural.torch_model import TorchModel, uniform
 lazy from weaklabel_plugins.models.neural.torch_training import Network
 
@@ -35,7 +36,8 @@ class MLP(TorchModel):
 
     @classmethod
     def applies(cls, shape: Shape) -> bool:
-        return shape.columns <= 5000  # every step updates a weight for each column and unit
+        # Every step updates a weight for each column and unit.
+        return shape.columns <= 5000 and not is_small_and_dense(shape)
 
     def initial(self, X: Matrix, steps: int, rng: np.random.Generator) -> list[Floats]:
         width, columns = self.params["width"], X.shape[1]

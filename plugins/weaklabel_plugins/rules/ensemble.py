@@ -8,7 +8,8 @@ from weaklabel import Candidates, Rule, Selection, newton_fit
 
 _FIRST, _BEST, _SHORTLIST = 4, 2, 24
 #: A ridge penalty on the weights. Members are alike, so it pulls them towards a broad blend.
-_RIDGE = 10.0
+#: That errs less in the target's units than the blend that the labels like best.
+_RIDGE = 30.0
 #: A member's share of that blend falls by e for each `_GAP` of loss per label, down to a floor.
 _GAP, _FLOOR = 0.02, 0.1
 _SMALLEST_SHARE = 0.02

@@ -7,6 +7,7 @@ from scipy import stats
 
 import weaklabel as wl
 from weaklabel_plugins.models.neural import networks
+from weaklabel_plugins.models.smooth.contrasts import find_contrasts
 from weaklabel_plugins.models.smooth.evidence import Prior
 from weaklabel_plugins.models.smooth.kernels import whitening
 from weaklabel_plugins.models.smooth.propagation import Sites
@@ -145,3 +146,29 @@ def test_a_categorys_effect_puts_its_grades_in_order():
     coordinate = fitted.training.problem.X @ fitted.blend.members[0].model.effects
     assert coordinate.shape == (400, 1)
     assert stats.spearmanr(coordinate[:, 0], grade).statistic == pytest.approx(1)
+
+
+def test_a_contrast_is_the_residual_of_least_squares():
+    rng = np.random.default_rng(0)
+    trend, noise = rng.uniform(-1, 1, (1000, 1)), rng.uniform(-1, 1, (1000, 4))
+    X = np.column_stack([trend + 0.5 * noise[:, :3], noise[:, 3], trend > 0])
+    slopes = find_contrasts(X)
+    own = np.abs(slopes).argmax(axis=0)
+    assert sorted(own) == [0, 1, 2]  # not the lone feature, and not the flag
+    for contrast, j in zip((X @ slopes).T, own, strict=True):
+        others = np.column_stack([np.ones(1000), np.delete(X[:, :4], j, axis=1)])
+        residual = X[:, j] - others @ np.linalg.lstsq(others, X[:, j])[0]
+        assert np.corrcoef(contrast, residual)[0, 1] > 0.99
+        assert contrast.std() == pytest.approx(1)
+
+
+def test_contrasts_let_the_gp_follow_the_gap_between_features_that_rise_together():
+    rng = np.random.default_rng(0)
+    X = rng.normal(size=(1500, 1)) + 0.1 * rng.normal(size=(1500, 4))
+    truth = np.cos(10 * (X[:, 0] - X[:, 1]))
+    y = truth[:400] + 0.3 * rng.normal(size=400)
+    errors = [
+        np.std(wl.train(X[:400], target=y, model="gp", params=params).predict(X) - truth)
+        for params in ({}, {"contrasts": False})
+    ]
+    assert errors[0] < 0.75 * errors[1]

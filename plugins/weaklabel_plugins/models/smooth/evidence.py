@@ -3,19 +3,13 @@
 from dataclasses import dataclass, replace
 
 import numpy as np
-from scipy.linalg import lapack
 
-from weaklabel import Context, Floats, Ints, Matrix, Objective, Solution, cholesky, newton_fit
+from weaklabel import Context, Floats, Ints, Matrix, Objective, Solution, newton_fit
+from weaklabel_plugins.models.smooth.kernels import whitening
 
 #: With this many rows, the first fold's penalties serve the others: too few numbers to leak.
 SHARING_ROWS = 1500
 _INTERCEPT_PENALTY = 1e-3
-
-
-def inverse(matrix: Floats) -> Floats:
-    """The inverse of a positive definite matrix."""
-    upper: Floats = lapack.dpotri(cholesky(matrix), overwrite_c=True)[0]
-    return upper + np.triu(upper, 1).T
 
 
 @dataclass(frozen=True)
@@ -56,8 +50,8 @@ class Prior:
     def retune(self, gram: Floats, target: Floats, penalty: Floats) -> tuple[Floats, float]:
         """`update`, for Newton's quadratic model."""
         for _ in range(1 if len(gram) > 300 else 2):
-            covariance = inverse(gram + np.diag(penalty))
-            penalty, freedom = self.update(covariance @ target, np.diag(covariance), penalty)
+            root = whitening(gram + np.diag(penalty), 1e-11)
+            penalty, freedom = self.update(root @ (target @ root), np.vecdot(root, root), penalty)
         return penalty, freedom
 
     def update(self, coef: Floats, variances: Floats, penalty: Floats) -> tuple[Floats, float]:
@@ -81,7 +75,7 @@ def fit_with_evidence(
     basis: Matrix, objective: Objective, prior: Prior, context: Context, key: str = "evidence"
 ) -> Solution:
     """Fit the coefficients, the penalties and σ. The first column of `basis` is the intercept."""
-    by_group, sigma = context.memo.get(key, ([], objective.sigma))
+    by_group, sigma, coef = context.memo.get(key, ([], objective.sigma, []))
     known = len(by_group) == len(prior.pools)
     penalty = prior.penalty(np.asarray(by_group) if known else 1 / prior.variances[prior.pools])
     tuned = not known or objective.size < SHARING_ROWS
@@ -89,6 +83,7 @@ def fit_with_evidence(
         basis,
         replace(objective, sigma=sigma),
         penalty,
+        start=None if tuned or len(coef) != len(penalty) else coef,
         learn_sigma=tuned,
         retune=prior.retune if tuned else None,
         tolerance=0.03,
@@ -97,5 +92,5 @@ def fit_with_evidence(
     if not known:
         by_group = np.ones(len(prior.pools))
         by_group[prior.groups] = fit.penalty[1:]
-        context.memo[key] = by_group, fit.sigma
+        context.memo[key] = by_group, fit.sigma, fit.coef
     return fit

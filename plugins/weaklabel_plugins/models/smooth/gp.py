@@ -17,6 +17,7 @@ from weaklabel import (
     Start,
     newton_fit,
 )
+from weaklabel_plugins.models.smooth.contrasts import find_contrasts
 from weaklabel_plugins.models.smooth.evidence import SHARING_ROWS, Prior
 from weaklabel_plugins.models.smooth.kernels import (
     gaussian,
@@ -49,7 +50,8 @@ class GaussianProcess(Splines):
     may stray from its kind's, and `landmarks` the size of the Nyström approximation.
 
     With `effects`, each category also enters as one number: its level's additive effect. Levels
-    that act alike then lie close, as the grades of an ordered category should.
+    that act alike then lie close, as the grades of an ordered category should. With `contrasts`,
+    features that move together also enter by their residuals on one another.
     """
 
     defaults = {
@@ -59,17 +61,19 @@ class GaussianProcess(Splines):
         "spread": 0.8,
         "landmarks": 600,
         "effects": False,
+        "contrasts": True,
     }
     space = {
         "decay": Range(0.5, 2.5),
         "straighten": (True, False),
+        "contrasts": (True, False),
         "rough": Range(-3.0, 0.5),
         "spread": Range(0.3, 2.0, log=True),
         "effects": (True, False),
     }
     starts = (
         Start(2.0),
-        Start(4.0, {"straighten": False, "rough": 0.0}, "logistic"),
+        Start(4.0, {"straighten": False, "rough": 0.0, "contrasts": False}, "logistic"),
         Start(6.0, {"rough": -2.0, "decay": 2.0, "spread": 0.5, "effects": True}, "logistic"),
         Start(6.5, {"landmarks": 1400, "effects": True}, rows=(0, 10_000)),
     )
@@ -93,6 +97,8 @@ class GaussianProcess(Splines):
         self.effects: Floats = np.zeros((X.shape[1], 0))
         if self.params["effects"]:
             self.effects = _effects(X, sites.fit(smooth, penalty).coef[1:], sources)
+        if self.params["contrasts"]:
+            self.effects = np.hstack([self.effects, find_contrasts(X)])
         vars(self).pop("_table", None)
         points = self._points(X)
         tuned = context.memo.get("gp") if len(X) >= SHARING_ROWS else None

@@ -13,10 +13,12 @@ from weaklabel import (
     Model,
     Objective,
     Range,
+    Shape,
     Space,
     Start,
     newton_fit,
 )
+from weaklabel_plugins.models.columns import is_small_and_dense
 from weaklabel_plugins.models.smooth.evidence import Prior, fit_with_evidence
 from weaklabel_plugins.models.smooth.kernels import gaussian, kernel_times, nystroem
 from weaklabel_plugins.models.smooth.linear import with_intercept
@@ -34,6 +36,10 @@ class KernelRidge(Model):
     starts = (Start(7.0),)
     max_rows = 50_000
     concurrent = True
+
+    @classmethod
+    def applies(cls, shape: Shape) -> bool:
+        return not is_small_and_dense(shape)
 
     def fit(self, X: Matrix, objective: Objective, context: Context) -> None:
         X = self._place_landmarks(X, context.seed)

@@ -17,8 +17,8 @@ from weaklabel import (
     Start,
     newton_fit,
 )
-from weaklabel_plugins.models.smooth.evidence import Prior, fit_with_evidence, inverse
-from weaklabel_plugins.models.smooth.kernels import dense
+from weaklabel_plugins.models.smooth.evidence import Prior, fit_with_evidence
+from weaklabel_plugins.models.smooth.kernels import dense, whitening
 
 _WIDE, _WARMING_ROWS = 600, 4000
 
@@ -51,7 +51,8 @@ class Linear(Model):
         if self.params["alpha"] == 0 or 10 * columns <= objective.count:
             self.sigma = fit.sigma
         if fit.hessian is not None and columns <= _WIDE:
-            self.covariance = inverse(fit.hessian)
+            root = whitening(fit.hessian, 1e-11)
+            self.covariance = root @ root.T
 
     def _solve(self, basis: Matrix, objective: Objective, context: Context) -> Solution:
         rows, columns = basis.shape

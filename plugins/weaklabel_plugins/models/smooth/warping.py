@@ -10,11 +10,10 @@ _KNOTS, _SKEW = 48, 0.3
 def knots_of(column: Floats) -> tuple[Floats, Floats]:
     """A column's quantiles, and their places from 0 to 1: mostly by rank, and partly by value."""
     ordered = np.sort(column[:: len(column) // 20_000 + 1]).astype(float)
-    knots = np.unique(ordered[np.linspace(0, len(ordered) - 1, _KNOTS).round().astype(int)])
-    if len(few := np.unique(ordered)) <= _KNOTS:
-        knots = few
-    if len(knots) == 1:
-        return knots, np.zeros(1)
+    if len(knots := ordered[np.append(True, ordered[1:] != ordered[:-1])]) > _KNOTS:
+        knots = np.unique(ordered[np.linspace(0, len(ordered) - 1, _KNOTS).round().astype(int)])
+    if len(knots) <= 2:
+        return knots, np.arange(float(len(knots)))
     ranks = np.searchsorted(ordered, knots) + np.searchsorted(ordered, knots, "right")
     places = 0.6 * _unit(ranks.astype(float)) + 0.4 * _unit(soften(knots))
     return knots, places

@@ -156,6 +156,8 @@ def _stand_ins(table: Table, values: Floats, below: Bools, worded: Bools, limit:
 
 
 def _refuse_missing_codes(spans: Spans) -> None:
+    if not (spans.lower == spans.upper).any():
+        return
     values = np.where(spans.lower == spans.upper, spans.lower, np.nan)
     # Limits and the ends of brackets show how far real values reach.
     ends = np.concatenate([side[np.isnan(values)] for side in (spans.lower, spans.upper)])
