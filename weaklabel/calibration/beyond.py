@@ -58,10 +58,9 @@ class Beyond:
             past = (location[rows] - edge) / unit
             excess, others = np.interp(past, *self.curves[side]), self.opinions[side]
             own = np.array([past, excess])
-            gaps = damped_log(
-                (opinions_at(self.line.scores(X[rows]), others) + NEAR) / (own + NEAR)
-            )
-            terms = np.ones(len(rows)), np.log1p(past), gaps, self.line.hidden(X[rows])
+            scores, hidden = self.line.scores(out := X[rows]), self.line.hidden(out)
+            gaps = damped_log((opinions_at(scores, others) + NEAR) / (own + NEAR))
+            terms = np.ones(len(rows)), np.log1p(past), gaps, hidden
             logs = self.weights[side] @ np.vstack(terms)
             result[rows] = edge + unit * past * np.exp(MOST * np.tanh(logs / MOST))
         return result
