@@ -80,7 +80,7 @@ class Linear(Model):
             start=start,
             learn_sigma=learn_sigma,
             # The last step squares the error that is left.
-            tolerance=0.03 if columns > _WIDE else 1e-4 if start is None else 1e-2,
+            tolerance=0.03 if columns > _WIDE else 1e-6 if start is None else 1e-2,
             deadline=context.deadline,
         )
 
