@@ -57,11 +57,12 @@ def test_gradient_and_whole_hessian(labels, noise, sigma):
         np.testing.assert_allclose(at.gradient, gradient, rtol=1e-5, atol=1e-5)
         np.testing.assert_allclose(at.hessian().toarray(), hessian, rtol=1e-5, atol=1e-5)
         np.testing.assert_allclose(at.curvature, np.diag(hessian), rtol=1e-5, atol=1e-5)
-        basis = np.random.default_rng(0).normal(size=(ROWS, 6))
-        expected = basis.T @ hessian @ basis
-        np.testing.assert_allclose(gram(basis, at), expected, rtol=1e-4, atol=1e-3)
-        # Many labels a row take another route.
-        np.testing.assert_allclose(gram(basis, at + at) / 2, expected, rtol=1e-4, atol=1e-3)
+        for columns in (2, 6):
+            basis = np.random.default_rng(0).normal(size=(ROWS, columns))
+            expected = basis.T @ hessian @ basis
+            np.testing.assert_allclose(gram(basis, at), expected, rtol=1e-4, atol=1e-3)
+            # Many labels a row take another route.
+            np.testing.assert_allclose(gram(basis, at + at) / 2, expected, rtol=1e-4, atol=1e-3)
 
 
 def test_pairs_are_probit_and_a_tie_is_half_a_win_each_way():

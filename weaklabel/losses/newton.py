@@ -48,9 +48,7 @@ def gram(basis: Matrix, at: Evaluation) -> Floats:
     total, own = np.zeros((basis.shape[1],) * 2), at.curvature
     for design, bend in at.couplings:
         total += _weighted_gram(design.astype(basis.dtype) @ basis, bend)
-        own = own - np.bincount(
-            design.indices, design.data**2 * np.repeat(bend, np.diff(design.indptr)), len(own)
-        )
+        own = own - bend @ design.power(2)
     rows = np.flatnonzero(own > 1e-9 * at.curvature) if at.couplings else slice(None)
     return total + _weighted_gram(basis[rows], own[rows])
 
